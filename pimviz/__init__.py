@@ -1,0 +1,1 @@
+"""An interactive schedule explorer for processing-in-memory chips."""

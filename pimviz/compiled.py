@@ -1,0 +1,88 @@
+"""How hot loops are compiled, and how to tell compile time from compute time."""
+
+import re
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parent.parent
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@cache
+def _fingerprint(module: str) -> int:
+    """A checksum of a module and of all that it imports from pimviz."""
+    source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    imported = re.findall(rb"^from (pimviz\.(?:compiled|\w+\.\w+)) import", source, re.MULTILINE)
+    return zlib.crc32(source + repr([_fingerprint(name.decode()) for name in imported]).encode())
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    # Numba's cache watches a function's own file only, and would miss a change to a callee.
+    function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
+    return cast(Function, numba.njit(cache=True, **_OPTIONS, **options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It cannot allocate, so it counts no references."""
+    return _cached(function, _nrt=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Compile a function that Python calls and that makes arrays. Slower to compile than `kernel`."""
+    return _cached(function)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only compiled code may call. It cannot allocate."""
+    return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A `helper` for an inner loop, copied into each caller."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+class _FirstCompile(event.Listener):
+    def __init__(self, announce: Callable[[], object]) -> None:
+        self.pending = [announce]
+
+    def on_start(self, _: event.Event) -> None:
+        if self.pending:
+            self.pending.pop()()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@contextmanager
+def announcing_compilation(announce: Callable[[], object]) -> Iterator[None]:
+    """Call `announce` once if code inside the block has to be compiled rather than loaded."""
+    with event.install_listener("numba:compile", _FirstCompile(announce)):
+        yield
+
+
+@dataclass
+class Stopwatch:
+    seconds: float = 0.0
+
+
+@contextmanager
+def stopwatch() -> Iterator[Stopwatch]:
+    """Time a block, leaving out the time spent compiling or loading compiled code."""
+    watch, compiling = Stopwatch(), [0.0]
+    began = time.perf_counter()
+    with event.install_timer("numba:compiler_lock", compiling.append):
+        yield watch
+    watch.seconds = max(0.0, time.perf_counter() - began - sum(compiling))

@@ -1,0 +1,1 @@
+"""Passes inside one core: hoisting, ordering and sync insertion."""

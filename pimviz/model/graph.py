@@ -1,0 +1,196 @@
+"""The task graph: a DAG of tasks with costs and weights, joined by edges with sizes."""
+
+import heapq
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+from typing import Any, Self
+
+from pydantic import Field
+
+from pimviz.model.errors import InputError, naming
+from pimviz.model.limits import FORMAT_VERSION, MAX_EDGES, MAX_TASKS, MAX_VALUE, check_count
+from pimviz.model.units import listed
+from pimviz.model.validation import Name, Record, Whole, did_you_mean, without_version
+
+
+@lru_cache(maxsize=256)
+def _is_misspelt(key: str, known: tuple[str, ...]) -> bool:
+    # NetworkX's own `weight` is a common attribute, not a slip for `weights`.
+    return key != "weight" and bool(get_close_matches(key.lower(), known, cutoff=0.82))
+
+
+class _Attributes(Record):
+    """Other tools add attributes to nodes and edges, so only near misses of our keys are refused."""
+
+    @classmethod
+    def refuse_keys(cls, unknown: list[str]) -> None:
+        if misspelt := [key for key in unknown if _is_misspelt(key, tuple(cls.file_keys()))]:
+            super().refuse_keys(misspelt)
+
+
+class Task(_Attributes):
+    id: Name
+    cost_ns: Whole
+    weights: dict[Name, Whole] = Field(default_factory=dict)
+    label: str | Name | None = None
+    layer: Name | None = None
+    load_bytes: Whole = 0
+    store_bytes: Whole = 0
+
+    @property
+    def name(self) -> str:
+        """What to call the task on screen."""
+        return self.label or self.id
+
+
+class Edge(_Attributes):
+    source: Name
+    target: Name
+    bytes: Whole
+    tensor: Name | None = None
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A validated task graph. Raises InputError, naming the task at fault.
+
+    >>> tasks = (Task(id="b", cost_ns=5), Task(id="a", cost_ns=7))
+    >>> Graph(tasks, (Edge(source="a", target="b", bytes=64),)).order
+    (1, 0)
+    """
+
+    tasks: tuple[Task, ...]
+    edges: tuple[Edge, ...]
+    name: str = "graph"
+
+    def __post_init__(self) -> None:
+        check_count(len(self.tasks), MAX_TASKS, "tasks")
+        check_count(len(self.edges), MAX_EDGES, "edges")
+        if not self.tasks:
+            raise InputError("the graph has no tasks. Add at least one.")
+        self._check_ids()
+        self._check_sizes()
+        if len(self.order) < len(self.tasks):
+            raise InputError(f"the graph has a cycle: {self._cycle()}. Remove one of these edges.")
+
+    def __hash__(self) -> int:
+        return hash((self.name, len(self.tasks), len(self.edges)))
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """Each task's position in `tasks`, by id."""
+        return {task.id: position for position, task in enumerate(self.tasks)}
+
+    @cached_property
+    def links(self) -> tuple[tuple[int, int], ...]:
+        """Each edge as the positions of its source and target."""
+        return tuple((self.index[edge.source], self.index[edge.target]) for edge in self.edges)
+
+    @cached_property
+    def order(self) -> tuple[int, ...]:
+        """The positions of the tasks in the topological order nearest to the file's."""
+        successors: list[list[int]] = [[] for _ in self.tasks]
+        missing = [0] * len(self.tasks)
+        for source, target in self.links:
+            successors[source].append(target)
+            missing[target] += 1
+        ready = [task for task, count in enumerate(missing) if not count]
+        order = []
+        while ready:
+            order.append(heapq.heappop(ready))
+            for target in successors[order[-1]]:
+                missing[target] -= 1
+                if not missing[target]:
+                    heapq.heappush(ready, target)
+        return tuple(order)
+
+    @cached_property
+    def weight_sizes(self) -> dict[str, int]:
+        """The size of each distinct weight, by name."""
+        return {name: size for task in self.tasks for name, size in task.weights.items()}
+
+    def _check_ids(self) -> None:
+        for position, task in enumerate(self.tasks):
+            if self.index[task.id] != position:
+                raise InputError(f"two tasks have the id {task.id!r}. Give each task its own id.")
+        for edge in self.edges:
+            for end in (edge.source, edge.target):
+                if end not in self.index:
+                    remedy = did_you_mean(end, self.index) or " Add the task or remove the edge."
+                    raise InputError(
+                        f"the edge from {edge.source!r} to {edge.target!r} names an unknown task, "
+                        f"{end!r}.{remedy}"
+                    )
+
+    def _check_sizes(self) -> None:
+        for task in self.tasks:
+            for name, size in task.weights.items():
+                if size != self.weight_sizes[name]:
+                    raise InputError(
+                        f"weight {name!r} has size {size:,} in task {task.id!r} and "
+                        f"{self.weight_sizes[name]:,} elsewhere. Give it one size, or two names."
+                    )
+        tensors: dict[tuple[str, str], int] = {}
+        for edge in self.edges:
+            if edge.tensor and tensors.setdefault((edge.source, edge.tensor), edge.bytes) != edge.bytes:
+                raise InputError(
+                    f"tensor {edge.tensor!r} of task {edge.source!r} has {edge.bytes:,} bytes on one edge "
+                    f"and {tensors[edge.source, edge.tensor]:,} on another. Give it one size, or two names."
+                )
+        moved = sum(edge.bytes for edge in self.edges) + sum(t.load_bytes + t.store_bytes for t in self.tasks)
+        totals = {
+            "cost_ns": sum(task.cost_ns for task in self.tasks),
+            "weights": sum(self.weight_sizes.values()),
+            "bytes": moved,
+        }
+        for field, total in totals.items():
+            if total > MAX_VALUE:
+                raise InputError(f"the graph's {field} add up to {total:,}, past 10^15. Check their unit.")
+
+    def _cycle(self) -> str:
+        placed = set(self.order)
+        predecessor = {target: source for source, target in self.links if source not in placed}
+        seen: dict[int, int] = {}
+        task = next(iter(predecessor))
+        while task not in seen:
+            seen[task] = len(seen)
+            task = predecessor[task]
+        names = [repr(self.tasks[member].id) for member in [*list(seen)[seen[task] :], task][::-1]]
+        return " → ".join(names) if len(names) <= 12 else listed(names, most=12)
+
+    @classmethod
+    def from_json(cls, data: object, name: str = "graph") -> Self:
+        """Read NetworkX node-link data. `name` serves when the data has none."""
+        if not isinstance(data, Mapping) or not isinstance(data.get("nodes"), list):
+            raise InputError("a graph should be a JSON object with a list under 'nodes'.")
+        about = without_version(data.get("graph") or {}, "graph")
+        without_version(data, "graph")
+        keys = [key for key in ("edges", "links") if key in data]
+        if len(keys) != 1 or not isinstance(data[keys[0]], list):
+            raise InputError("a graph should have one list under 'edges' or 'links', even an empty one.")
+        check_count(len(data["nodes"]), MAX_TASKS, "tasks")
+        check_count(len(data[keys[0]]), MAX_EDGES, "edges")
+        tasks = tuple(_parse_item(Task, item, "nodes", at) for at, item in enumerate(data["nodes"]))
+        edges = tuple(_parse_item(Edge, item, keys[0], at) for at, item in enumerate(data[keys[0]]))
+        return cls(tasks, edges, str(about.get("name") or name))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "directed": True,
+            "multigraph": len(set(self.links)) < len(self.links),
+            "graph": {"name": self.name, "version": FORMAT_VERSION},
+            "nodes": [task.model_dump(exclude_defaults=True) for task in self.tasks],
+            "edges": [edge.model_dump(exclude_defaults=True) for edge in self.edges],
+        }
+
+
+def _parse_item(kind: type[Record], item: object, key: str, position: int) -> Any:
+    try:
+        return kind.parse(item)
+    except InputError:
+        fields = item if isinstance(item, Mapping) else {}
+        ends = " to ".join(repr(fields[end]) for end in ("id", "source", "target") if end in fields)
+        with naming(f"{key}[{position}]" + (f", {kind.__name__.lower()} {ends}" if ends else "")):
+            raise

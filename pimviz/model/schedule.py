@@ -1,0 +1,131 @@
+"""A schedule: each task's core, each core's stage, one order, and the rules of the pipeline."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from pimviz.model.errors import DoesNotFit, InputError
+from pimviz.model.graph import Graph
+from pimviz.model.limits import FORMAT_VERSION, MAX_BUFFERS, MAX_CORES
+from pimviz.model.target import Target
+from pimviz.model.units import counted, listed
+from pimviz.model.validation import Name, Positive, Record, Whole, without_version
+
+Routing = Literal["direct", "memory"]
+Barrier = Literal["every", "first"]
+Protocol = Literal["plain", "lean"]
+
+
+class Rules(Record):
+    """What the user sets and the search leaves alone."""
+
+    routing: Routing = "direct"
+    barrier: Barrier = "every"
+    buffers: Annotated[Positive, Field(le=MAX_BUFFERS)] = 1
+
+
+class Schedule(Rules):
+    """A schedule's fields. `check` tests them against a graph and a target.
+
+    A core whose stage has no tasks is spare. Packing and the search leave `pinned` tasks where they are.
+    """
+
+    core_of: dict[Name, Whole]
+    stage_of_core: tuple[Annotated[Whole, Field(le=MAX_CORES)], ...]
+    order: tuple[Name, ...] | None = None
+    protocol: Protocol = "plain"
+    pinned: tuple[Name, ...] = ()
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(routing=self.routing, barrier=self.barrier, buffers=self.buffers)
+
+    @property
+    def stages(self) -> int:
+        """How many stages have tasks."""
+        return 1 + max(self.stage_of_core[core] for core in self.core_of.values())
+
+    @property
+    def budgets(self) -> tuple[int, ...]:
+        """The number of cores of each stage, idle ones included."""
+        cores = Counter(self.stage_of_core)
+        return tuple(cores[stage] for stage in range(self.stages))
+
+    def stage_of(self, task: str) -> int:
+        return self.stage_of_core[self.core_of[task]]
+
+    def task_order(self, graph: Graph) -> list[int]:
+        """The positions of the graph's tasks in the common order."""
+        return list(graph.order) if self.order is None else [graph.index[task] for task in self.order]
+
+    def check(self, graph: Graph, target: Target) -> None:
+        """Raise InputError if this is no schedule of the graph, and DoesNotFit if a core overflows."""
+        self._check_names(graph, target)
+        self._check_precedence(graph)
+        self._check_weights(graph, target)
+
+    def _check_names(self, graph: Graph, target: Target) -> None:
+        for field in ("core_of", "order", "pinned"):
+            names = getattr(self, field)
+            if unknown := [repr(task) for task in names or () if task not in graph.index]:
+                raise InputError(
+                    f"{field} names {listed(unknown)}, which the graph does not have. "
+                    "Is this a schedule for another graph?"
+                )
+            if field == "pinned" or names is None:
+                continue
+            if len(set(names)) < len(graph.tasks):
+                absent = [repr(task) for task in sorted(graph.index.keys() - set(names))]
+                raise InputError(f"{field} leaves out {listed(absent)}. It needs every task of the graph.")
+            if len(names) > len(graph.tasks):
+                raise InputError(f"{field} lists {Counter(names).most_common(1)[0][0]!r} twice. Remove one.")
+        if len(self.stage_of_core) != target.cores:
+            raise InputError(
+                f"stage_of_core has {len(self.stage_of_core)} entries and the target has "
+                f"{counted(target.cores, 'core')}. Give a stage for each core, or use the schedule's target."
+            )
+        for task, core in self.core_of.items():
+            if core >= target.cores:
+                raise InputError(
+                    f"core_of puts {task!r} on core {core}, but the cores are 0 to {target.cores - 1}."
+                )
+
+    def _check_precedence(self, graph: Graph) -> None:
+        stages = [self.stage_of_core[self.core_of[task.id]] for task in graph.tasks]
+        if empty := set(range(max(stages))) - set(stages):
+            raise InputError(
+                f"stage {min(empty)} has no tasks, but stage {max(stages)} has. "
+                "Number the stages in stage_of_core from 0 without gaps."
+            )
+        place = {task: place for place, task in enumerate(self.task_order(graph))}
+        for edge, (source, target) in zip(graph.edges, graph.links, strict=True):
+            if stages[source] > stages[target]:
+                raise InputError(
+                    f"the edge from {edge.source!r} to {edge.target!r} goes back from stage {stages[source]} "
+                    f"to stage {stages[target]}. Put {edge.target!r} in stage {stages[source]} or later."
+                )
+            if place[source] > place[target]:
+                raise InputError(
+                    f"order has {edge.target!r} before {edge.source!r}, whose output it needs. Swap them."
+                )
+
+    def _check_weights(self, graph: Graph, target: Target) -> None:
+        resident: dict[int, dict[str, int]] = {}
+        for task in graph.tasks:
+            resident.setdefault(self.core_of[task.id], {}).update(task.weights)
+        for core, weights in resident.items():
+            if (demand := sum(weights.values())) > target.weight_capacity:
+                names = [repr(t.id) for t in graph.tasks if t.weights and self.core_of[t.id] == core]
+                raise DoesNotFit(
+                    f"core {core} needs {counted(demand, target.weight_unit)} for {listed(names)} and holds "
+                    f"{target.weight_capacity:,}: move a task to another core, or raise weight_capacity."
+                )
+
+    @classmethod
+    def from_json(cls, data: object) -> Self:
+        return cls.parse(without_version(data, "schedule"))
+
+    def to_json(self) -> dict[str, Any]:
+        fields = self.model_dump(mode="json", exclude_none=True, exclude=None if self.pinned else {"pinned"})
+        return {"version": FORMAT_VERSION, **fields}

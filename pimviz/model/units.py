@@ -1,0 +1,53 @@
+"""Times, sizes and counts in words."""
+
+from collections.abc import Sequence
+
+
+def _scaled(value: float, units: Sequence[str]) -> str:
+    for unit in units[:-1]:
+        if abs(value) < 999.95:
+            return f"{value:.4g} {unit}"
+        value /= 1000
+    return f"{value:,.0f} {units[-1]}" if abs(value) >= 1000 else f"{value:.4g} {units[-1]}"
+
+
+def format_ns(ns: float) -> str:
+    """A time to four figures.
+
+    >>> format_ns(762), format_ns(7222.5), format_ns(1_840_000)
+    ('762 ns', '7,222.5 ns', '1.84 ms')
+    """
+    # Teaching examples differ by single nanoseconds, so short times keep every digit.
+    if abs(ns) < 10_000:
+        return f"{ns:,.2f}".rstrip("0").rstrip(".") + " ns"
+    return _scaled(ns, ("ns", "µs", "ms", "s"))
+
+
+def format_bytes(size: float) -> str:
+    """A size to four figures, in powers of 1,000.
+
+    >>> format_bytes(64), format_bytes(200_704)
+    ('64 B', '200.7 kB')
+    """
+    return _scaled(size, ("B", "kB", "MB", "GB", "TB"))
+
+
+def counted(count: int, noun: str) -> str:
+    """A number and its noun.
+
+    >>> counted(1, "core"), counted(1200, "task")
+    ('1 core', '1,200 tasks')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[object], most: int = 5) -> str:
+    """The first few of some names.
+
+    >>> listed("abc"), listed(range(9), most=2)
+    ('a, b and c', '0, 1 and 7 more')
+    """
+    shown = [str(name) for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,0 +1,1 @@
+"""From a task graph to a pipelined program: partition, pack, lower, search."""

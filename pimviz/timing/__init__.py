@@ -1,0 +1,1 @@
+"""The engine that times a program and explains its period."""

@@ -1,0 +1,1 @@
+"""Results as plain arrays, and the figures drawn from them."""
