@@ -16,7 +16,7 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent.parent
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
@@ -27,10 +27,14 @@ def _fingerprint(module: str) -> int:
     return zlib.crc32(source + repr([_fingerprint(name.decode()) for name in imported]).encode())
 
 
+def _compile(function: Function, **options: bool) -> Function:
+    return cast(Function, numba.njit(**_OPTIONS | options)(function))
+
+
 def _cached(function: Function, **options: bool) -> Function:
     # Numba's cache watches a function's own file only, and would miss a change to a callee.
     function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
-    return cast(Function, numba.njit(cache=True, **_OPTIONS, **options)(function))
+    return _compile(function, cache=True, **options)
 
 
 def kernel(function: Function) -> Function:
@@ -45,13 +49,12 @@ def allocating_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only compiled code may call. It cannot allocate."""
-    return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
 
 
 def inlined(function: Function) -> Function:
     """A `helper` for an inner loop, copied into each caller."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 class _FirstCompile(event.Listener):
