@@ -1,0 +1,60 @@
+// The life of a component: set up once, updated whenever its data or the theme changes.
+import { el } from "./dom.js";
+import { readTheme } from "./theme.js";
+
+const ARRAYS = { f8: Float64Array, i4: Int32Array, u1: Uint8Array };
+
+function decode(bytes) {
+  const length = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const header = new TextDecoder().decode(bytes.subarray(4, 4 + length));
+  // A copy, because typed arrays must start on a multiple of their size.
+  const { buffer } = new Uint8Array(bytes.subarray(4 + length));
+  const revive = (value) => {
+    if (ARRAYS[value.$array]) return new ARRAYS[value.$array](buffer, value.at, value.length);
+    for (const name of Object.keys(value)) {
+      if (value[name] && typeof value[name] === "object") value[name] = revive(value[name]);
+    }
+    return value;
+  };
+  return revive(JSON.parse(header));
+}
+
+function sameBytes(a, b) {
+  if (a?.length !== b.length) return false;
+  for (let at = 0; at < b.length; at++) if (a[at] !== b[at]) return false;
+  return true;
+}
+
+/**
+ * `setUp({ root, key, send, signal, memory })` returns `update(data, theme)`.
+ * `signal` aborts when the component goes; `memory` outlives it, for zoom and the like.
+ * `root.dataset.updates` counts the updates, for tests and benchmarks to wait on.
+ */
+export function define(setUp) {
+  const mounted = new WeakMap();
+  return ({ parentElement, data: bytes, setTriggerValue }) => {
+    if (!mounted.has(parentElement)) mounted.set(parentElement, { life: new AbortController() });
+    const self = mounted.get(parentElement);
+    self.send = setTriggerValue;
+    const theme = readTheme(parentElement.host);
+    if (theme.paper !== self.paper || !sameBytes(self.bytes, bytes)) {
+      const { key, data } = decode(bytes);
+      if (!self.root) {
+        self.root = parentElement.appendChild(el("div", { class: "view", "data-view": key }));
+        const memories = (globalThis.pimvizMemory ??= new Map());
+        if (!memories.has(key)) memories.set(key, {});
+        const send = (event, value) => self.send(event, value);
+        self.update = setUp({ root: self.root, key, send, signal: self.life.signal, memory: memories.get(key) });
+      }
+      Object.assign(self, { bytes, paper: theme.paper });
+      self.root.style.colorScheme = theme.dark ? "dark" : "light";
+      self.update(data, theme);
+      self.root.dataset.updates = Number(self.root.dataset.updates ?? 0) + 1;
+    }
+    return () => {
+      self.life.abort();
+      self.root.remove();
+      mounted.delete(parentElement);
+    };
+  };
+}

@@ -1,0 +1,28 @@
+// Elements are built from nodes and never from markup, so a name from a file stays text.
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node[name] = value;
+    else if (value != null) node.setAttribute(name, value);
+  }
+  node.append(...children.flat().filter((child) => child != null && child !== false));
+  return node;
+}
+
+/** `el("button", { class: "on", onclick }, "text", child)` */
+export function el(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** An entry of a legend. `shape` is a class of `.swatch` in shared.css. */
+export function legendKey(text, colour, shape = "box") {
+  return el("span", { class: "key" }, el("i", { class: `swatch ${shape}`, style: `color:${colour}` }), text);
+}
+
+export function clamp(value, low, high) {
+  return Math.max(low, Math.min(high, value));
+}

@@ -1,0 +1,19 @@
+import { clamp, el } from "./dom.js";
+
+/** `show(event, text)` puts lines of text by the pointer, the first in bold. Empty text hides it. */
+export function tooltip(root) {
+  const box = root.appendChild(el("div", { class: "tooltip", role: "tooltip", popover: "manual" }));
+  const hide = () => box.isConnected && box.togglePopover(false);
+  let shown;
+  const show = ({ clientX, clientY }, text) => {
+    if (!text) return hide();
+    if (text !== shown) box.replaceChildren(...text.split("\n").map((line) => el("div", {}, line)));
+    shown = text;
+    box.togglePopover(true);
+    const { width, height } = box.getBoundingClientRect();
+    const below = clientY + 18 + height < innerHeight;
+    box.style.left = `${clamp(clientX + 14, 4, innerWidth - width - 8)}px`;
+    box.style.top = `${below ? clientY + 18 : clientY - height - 10}px`;
+  };
+  return { show, hide };
+}

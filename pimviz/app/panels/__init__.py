@@ -1,0 +1,1 @@
+"""One function a panel, from results and callbacks to the page."""

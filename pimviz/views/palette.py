@@ -1,0 +1,102 @@
+"""One colour for each stage, cause and kind of span, in the light and the dark theme.
+
+Causes follow Okabe and Ito's colours, and stages Paul Tol's muted ones.
+"""
+
+from typing import Literal, NamedTuple
+
+from pimviz.timing.spans import CAUSE_OF_KIND, Cause, Kind
+
+Theme = Literal["light", "dark"]
+
+
+class Colour(NamedTuple):
+    light: str
+    dark: str
+
+    def on(self, theme: Theme) -> str:
+        return self.dark if theme == "dark" else self.light
+
+
+PAPER = Colour("#ffffff", "#0e1117")
+PANEL = Colour("#f0f2f6", "#1f232d")
+GRID = Colour("#dfe3ea", "#2e3440")
+FAINT = Colour("#aab2bf", "#5b6473")
+MUTED = Colour("#626b7a", "#9aa4b3")
+INK = Colour("#1d2330", "#f3f5f9")
+DANGER = Colour("#c8222c", "#ff6b6b")
+
+CAUSE_COLOURS: dict[Cause, Colour] = {
+    "compute": Colour("#2f7ac6", "#4c97e3"),
+    "link": Colour("#009e73", "#2fc79b"),
+    "memory": Colour("#eba81e", "#f5c04a"),
+    "contention": Colour("#c94a08", "#e8672a"),
+    "sync": Colour("#dd9cc4", "#e9b9d8"),
+}
+
+_STAGES = (
+    Colour("#5558c0", "#8487f0"),
+    Colour("#3aa794", "#4fc4ae"),
+    Colour("#dcb43c", "#ecd070"),
+    Colour("#c4566a", "#d96c80"),
+    Colour("#62b5e5", "#88ccee"),
+    Colour("#882255", "#b5497f"),
+    Colour("#999933", "#b5b84a"),
+    Colour("#aa4499", "#cf7ac4"),
+)
+
+# From the best to the worst of some figure. The best stands out most from the page in both themes.
+RAMP = (
+    Colour("#2a1a6e", "#fde725"),
+    Colour("#31508f", "#a5db36"),
+    Colour("#26798e", "#54c568"),
+    Colour("#1fa088", "#22a884"),
+    Colour("#54c06a", "#26858e"),
+    Colour("#a2d23c", "#36629a"),
+    Colour("#e8d630", "#55479c"),
+)
+
+
+def stage_colour(stage: int) -> Colour:
+    """A stage's colour. Past eight they come round again, so neighbours always differ.
+
+    >>> stage_colour(0).on("dark") == stage_colour(8).dark
+    True
+    """
+    return _STAGES[stage % len(_STAGES)]
+
+
+SAMPLE_COLOURS = _STAGES
+
+
+def kind_colour(kind: Kind) -> Colour:
+    """The colour of a span's cause, or grey for a wait that has none of its own."""
+    return CAUSE_COLOURS[CAUSE_OF_KIND[kind]] if kind in CAUSE_OF_KIND else FAINT
+
+
+def _channels(colour: str) -> bytes:
+    return bytes.fromhex(colour[1:])
+
+
+def tint(colour: Colour, share: float) -> Colour:
+    """A colour thinned with the page's, keeping `share` of it.
+
+    >>> tint(Colour("#000000", "#0e1117"), 0.2)
+    Colour(light='#cccccc', dark='#0e1117')
+    """
+
+    def mix(ink: str, paper: str) -> str:
+        pairs = zip(_channels(ink), _channels(paper), strict=True)
+        return "#" + bytes(round(a * share + b * (1 - share)) for a, b in pairs).hex()
+
+    return Colour(*map(mix, colour, PAPER))
+
+
+def text_on(colour: Colour) -> Colour:
+    """Black or white, whichever is easier to read on a colour."""
+
+    def pick(fill: str) -> str:
+        red, green, blue = _channels(fill)
+        return "#10141c" if 0.299 * red + 0.587 * green + 0.114 * blue > 135 else "#ffffff"
+
+    return Colour(*map(pick, colour))
