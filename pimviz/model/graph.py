@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any, Self
@@ -64,6 +64,8 @@ class Graph:
     tasks: tuple[Task, ...]
     edges: tuple[Edge, ...]
     name: str = "graph"
+    # What a reader assumed or rounded, to be shown to the user.
+    notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         check_count(len(self.tasks), MAX_TASKS, "tasks")
@@ -145,9 +147,9 @@ class Graph:
             "weights": sum(self.weight_sizes.values()),
             "bytes": moved,
         }
-        for field, total in totals.items():
+        for key, total in totals.items():
             if total > MAX_VALUE:
-                raise InputError(f"the graph's {field} add up to {total:,}, past 10^15. Check their unit.")
+                raise InputError(f"the graph's {key} add up to {total:,}, past 10^15. Check their unit.")
 
     def _cycle(self) -> str:
         placed = set(self.order)
@@ -161,11 +163,12 @@ class Graph:
         return " → ".join(names) if len(names) <= 12 else listed(names, most=12)
 
     @classmethod
-    def from_json(cls, data: object, name: str = "graph") -> Self:
+    def from_json(cls, data: object, name: str = "graph", notes: tuple[str, ...] = ()) -> Self:
         """Read NetworkX node-link data. `name` serves when the data has none."""
         if not isinstance(data, Mapping) or not isinstance(data.get("nodes"), list):
             raise InputError("a graph should be a JSON object with a list under 'nodes'.")
-        about = without_version(data.get("graph") or {}, "graph")
+        # NetworkX 1 wrote the graph's own attributes as a list of pairs, which hold nothing that we need.
+        about = without_version(data["graph"] if isinstance(data.get("graph"), Mapping) else {}, "graph")
         without_version(data, "graph")
         keys = [key for key in ("edges", "links") if key in data]
         if len(keys) != 1 or not isinstance(data[keys[0]], list):
@@ -174,7 +177,7 @@ class Graph:
         check_count(len(data[keys[0]]), MAX_EDGES, "edges")
         tasks = tuple(_parse_item(Task, item, "nodes", at) for at, item in enumerate(data["nodes"]))
         edges = tuple(_parse_item(Edge, item, keys[0], at) for at, item in enumerate(data[keys[0]]))
-        return cls(tasks, edges, str(about.get("name") or name))
+        return cls(tasks, edges, str(about.get("name") or name), notes)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -191,6 +194,6 @@ def _parse_item(kind: type[Record], item: object, key: str, position: int) -> An
         return kind.parse(item)
     except InputError:
         fields = item if isinstance(item, Mapping) else {}
-        ends = " to ".join(repr(fields[end]) for end in ("id", "source", "target") if end in fields)
+        ends = " to ".join(f"{fields[end]!r:.80}" for end in ("id", "source", "target") if end in fields)
         with naming(f"{key}[{position}]" + (f", {kind.__name__.lower()} {ends}" if ends else "")):
             raise

@@ -1,9 +1,11 @@
 """Field types shared by the file formats, and Pydantic's findings as messages with a remedy."""
 
+import re
 import reprlib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -33,8 +35,10 @@ Name = Annotated[str, Field(min_length=1, max_length=2_000), BeforeValidator(_nu
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A hint to append to a message, or nothing if no known word is near."""
-    near = get_close_matches(word.lower(), list(known), n=1)
-    return f" Did you mean {near[0]!r}?" if near else ""
+    # Matching is slow, and a refusal should be quick however large the input.
+    names = {name.lower()[:100]: name for name in islice(known, 2_000)}
+    near = get_close_matches(word.lower()[:100], names, n=1)
+    return f" Did you mean {names[near[0]]!r}?" if near else ""
 
 
 def without_version(data: object, kind: str) -> dict[str, Any]:
@@ -64,7 +68,11 @@ def _explain(problem: ErrorDetails) -> str:
         finding = "should be a JSON object"
     finding = finding.replace("valid tuple", "list").replace("valid integer", "whole number")
     finding = finding.replace(str(MAX_VALUE), "10^15").split(", unable to")[0].split(", got")[0]
-    return f"{field or 'it'} is {reprlib.repr(problem['input'])}, but {finding[0].lower()}{finding[1:]}."
+    finding = finding.replace("greater than or equal to", "at least").replace(
+        "less than or equal to", "at most"
+    )
+    finding = re.sub(r"^(?:String|Tuple|List) | after validation", "", finding)
+    return f"{field or 'it'} is {reprlib.repr(problem['input'])}, but {finding}. Correct it."
 
 
 class Record(BaseModel):

@@ -1,0 +1,156 @@
+"""From the nodes and edges of any graph format to a task graph: whose attribute is the cost, in what unit."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
+from typing import Any
+
+from pimviz.formats.options import NS_PER_UNIT, NeedsChoice, ReadOptions, unit_named
+from pimviz.model.errors import InputError
+from pimviz.model.graph import Graph
+from pimviz.model.limits import MAX_EDGES, MAX_TASKS, MAX_VALUE, check_count
+from pimviz.model.units import counted, listed
+from pimviz.model.validation import did_you_mean
+
+Attributes = Mapping[str, Any]
+_NOT_AMOUNTS = {"id", "source", "target", "key", "label", "layer", "tensor", "load_bytes", "store_bytes"}
+
+
+def plain_key(key: str) -> str:
+    """A header or attribute's name without its case, spaces and punctuation.
+
+    >>> plain_key(" Cost (ns) ")
+    'cost_ns'
+    """
+    return "_".join(re.findall(r"[^\W_]+", key.lower()))
+
+
+def task_graph(data: Attributes, name: str, options: ReadOptions, notes: Sequence[str] = ()) -> Graph:
+    """A graph from node-link data whose costs and sizes may sit under any attribute.
+
+    Raises NeedsChoice if it is not known which attribute holds the costs, and InputError.
+
+    >>> data = {"nodes": [{"id": "a", "time_us": 1.5}], "edges": []}
+    >>> task_graph(data, "one", ReadOptions(cost="time_us")).tasks[0].cost_ns
+    1500
+    """
+    key = "edges" if "edges" in data else "links"
+    nodes, edges, notes = data.get("nodes"), data.get(key), list(notes)
+    if _are_objects(nodes, MAX_TASKS, "tasks") and _are_objects(edges, MAX_EDGES, "edges") and nodes:
+        if data.get("directed") is False and edges:
+            raise InputError(
+                "the graph is undirected, so no edge says which task comes first. Save it as a directed graph."
+            )
+        data = {**data, "nodes": _with_costs(nodes, options, notes), key: _with_sizes(edges, options, notes)}
+    return Graph.from_json(data, name, tuple(notes))
+
+
+def _are_objects(items: object, limit: int, things: str) -> bool:
+    if not isinstance(items, list):
+        return False
+    check_count(len(items), limit, things)
+    return all(isinstance(item, dict) for item in items)
+
+
+def _with_costs(nodes: Any, options: ReadOptions, notes: list[str]) -> list[Attributes]:
+    key = _find(options.cost or "cost_ns", nodes)
+    if key is None:
+        raise _no_costs(nodes, options.cost)
+    named = unit_named(plain_key(key).rpartition("_")[2])
+    unit = unit_named(options.unit or named or "ns") or "ns"
+    if not options.unit and not named:
+        notes.append(f"The costs in {key!r} were read as nanoseconds. If they are not, name their unit.")
+    elif named and named != unit:
+        notes.append(f"The costs in {key!r} were read as {unit}, as you asked, though the name says {named}.")
+    costed, rounded, scale = [], [], NS_PER_UNIT[unit]
+    for position, node in enumerate(nodes):
+        cost = node.get(key)
+        if type(cost) is int and scale == 1 and key == "cost_ns":
+            costed.append(node)
+            continue
+        task = f"task {node['id']!r:.80}" if "id" in node else f"nodes[{position}]"
+        if cost is None or cost == "":
+            hint = did_you_mean(key, map(str, node)).replace("Did you mean", "Is it misspelt as")
+            raise InputError(f"{task} has no {key!r}. Give it one, even if it is 0.{hint}")
+        exact = _amount(cost, scale, f"{task}: {key}")
+        whole = int(exact.to_integral_value(ROUND_HALF_UP))
+        # A float's own error, as in 0.1 + 0.2, is not worth a note.
+        if abs(exact - whole) * 10**12 > exact:
+            rounded.append(whole)
+        costed.append(_renamed(node, key, "cost_ns", whole))
+    if rounded:
+        lost = f", {rounded.count(0):,} of them to 0. Check their unit" if 0 in rounded else ""
+        notes.append(f"Rounded {counted(len(rounded), 'cost')} to whole nanoseconds{lost}.")
+    return costed
+
+
+def _with_sizes(edges: Any, options: ReadOptions, notes: list[str]) -> list[Attributes]:
+    key = _find(options.size or "bytes", edges)
+    if key is None and edges:
+        candidates = [repr(key) for key in _amount_keys(edges)]
+        offer = f" These attributes hold numbers: {listed(candidates)}." if candidates else ""
+        if options.size:
+            raise InputError(f"no edge has {options.size!r}.{offer or ' Check the name.'}")
+        remedy = f"{offer} Name one with --size to use it." if offer else ""
+        notes.append(f"The edges have no 'bytes', so they order the tasks but move no data.{remedy}")
+        return [{**edge, "bytes": 0} for edge in edges]
+    if key is None or key == "bytes":
+        return edges
+    return [_renamed(edge, key, "bytes", edge[key]) if key in edge else edge for edge in edges]
+
+
+def _renamed(item: Attributes, old: str, new: str, value: object) -> Attributes:
+    fields = dict(item)
+    del fields[old]
+    fields[new] = value
+    return fields
+
+
+def _find(wanted: str, items: Sequence[Attributes]) -> str | None:
+    """The attribute that the user means, whatever its case and punctuation."""
+    if any(wanted in item for item in items):
+        return wanted
+    keys = dict.fromkeys(key for item in items for key in item if isinstance(key, str))
+    return next((key for key in keys if plain_key(key) == plain_key(wanted)), None)
+
+
+def _number(value: object) -> Decimal | None:
+    if isinstance(value, bool) or not isinstance(value, int | float | str | Decimal):
+        return None
+    try:
+        number = Decimal(str(value) if isinstance(value, float) else value)
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
+
+
+def _amount(value: object, scale: int, field: str) -> Decimal:
+    number = _number(value)
+    if number is None or not 0 <= number <= MAX_VALUE // scale:
+        wanted = "a number" if number is None else "at least 0" if number < 0 else "at most 10^15 ns"
+        raise InputError(f"{field} is {value!r:.40}, but should be {wanted}. Correct it.")
+    return number * scale
+
+
+def _amount_keys(items: Sequence[Attributes]) -> list[str]:
+    """The attributes that hold numbers, the commonest first."""
+    found = Counter(
+        key
+        for item in items[:1_000]
+        for key, value in item.items()
+        if isinstance(key, str) and key not in _NOT_AMOUNTS and _number(value) is not None
+    )
+    return [key for key, _ in found.most_common(50)]
+
+
+def _no_costs(nodes: Sequence[Attributes], asked: str | None) -> InputError:
+    candidates = _amount_keys(nodes)
+    lack = f"no task has {asked or 'cost_ns'!r}"
+    if not candidates:
+        return InputError(f"{lack}, or any other number that could be a cost. Give each task a 'cost_ns'.")
+    return NeedsChoice(
+        f"{lack}. These attributes hold numbers: {listed([repr(key) for key in candidates], most=8)}. "
+        "Name the one that holds the costs (--cost) and its unit (--unit).",
+        candidates,
+    )

@@ -1,0 +1,49 @@
+"""What a user can tell a reader, and how a reader asks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pimviz.model.errors import InputError
+from pimviz.model.units import listed
+
+NS_PER_UNIT = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
+
+
+def unit_named(word: str) -> str | None:
+    """The key of NS_PER_UNIT that a word stands for.
+
+    >>> unit_named("µs"), unit_named("Seconds"), unit_named("cost")
+    ('us', 's', None)
+    """
+    word = word.strip().casefold().replace("μ", "u")
+    for prefix, short in (("nano", "n"), ("micro", "u"), ("milli", "m")):
+        word = word.replace(prefix, short)
+    for ending in ("seconds", "second", "secs", "sec"):
+        word = word.replace(ending, "s")
+    return word if word in NS_PER_UNIT else None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Where a graph keeps its costs and edge sizes, and the sizes of a model's symbolic dimensions.
+
+    With no `unit`, a cost attribute's name gives it (`time_ms`), or else it is nanoseconds.
+    Raises InputError for an unknown unit.
+    """
+
+    cost: str | None = None
+    unit: str | None = None
+    dimensions: Mapping[str, int] = field(default_factory=dict, hash=False)
+    size: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.unit is not None and unit_named(self.unit) is None:
+            raise InputError(f"{self.unit!r} is not a unit of time. The units are {listed([*NS_PER_UNIT])}.")
+
+
+class NeedsChoice(InputError):
+    """The user must say which attribute holds the costs. `candidates` are those that hold numbers."""
+
+    def __init__(self, message: str, candidates: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.candidates = tuple(candidates)
