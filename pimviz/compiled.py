@@ -11,12 +11,20 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# One element of a structured array. Compiled code reads and writes its fields in place.
+Row = Any
 
 _ROOT = Path(__file__).parent.parent
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def whole_fields(names: str) -> np.dtype[np.void]:
+    """A record of 64-bit whole numbers, from their names."""
+    return np.dtype([(name, "i8") for name in names.split()])
 
 
 @cache
@@ -27,7 +35,7 @@ def _fingerprint(module: str) -> int:
     return zlib.crc32(source + repr([_fingerprint(name.decode()) for name in imported]).encode())
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, **options: Any) -> Function:
     return cast(Function, numba.njit(**_OPTIONS | options)(function))
 
 

@@ -45,10 +45,6 @@ CAUSE_OF_KIND: dict[Kind, Cause] = {
 # `event` is a row of `Program.events`, `round` is the sample, and `parent` is a row of the same array:
 # the span whose end let this one start (or, if blocked, end). It is -1 at the start of a trace.
 SPAN = np.dtype(
-    [
-        ("start", "i8"),
-        ("end", "i8"),
-        *((name, "i4") for name in ("core", "event", "round", "kind", "parent")),
-    ],
-    align=True,
+    [(name, "i8") for name in ("start", "end", "round")]
+    + [(name, "i4") for name in ("core", "event", "kind", "parent")]
 )

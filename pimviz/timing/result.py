@@ -1,0 +1,84 @@
+"""What timing a program gives."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from math import inf
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pimviz.model.units import format_ns
+from pimviz.timing.spans import CAUSES, Cause
+from pimviz.timing.trace import Trace
+
+Tie = Literal["low", "high"]
+
+
+@dataclass(frozen=True)
+class Period:
+    """The long-run time a sample: exact if proved, otherwise a mean within `interval`."""
+
+    status: Literal["proved", "estimated"]
+    ns: float
+    exact: Fraction | None
+    interval: tuple[float, float]
+    by_tie: dict[Tie, Fraction] | None
+    events: int
+
+    def __str__(self) -> str:
+        return format_ns(self.ns) if self.status == "proved" else f"≈ {format_ns(self.ns)}"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of the critical cycle. `span` is a row of the trace that shows it."""
+
+    core: int
+    ns: int
+    cause: Cause
+    text: str
+    task: str | None
+    span: int
+
+
+@dataclass(frozen=True)
+class CriticalCycle:
+    """Steps, each released by the one before. If `exact`, they sum to the period times `samples`."""
+
+    samples: int
+    exact: bool
+    steps: tuple[Step, ...]
+    spans: NDArray[np.int64] = field(repr=False, compare=False)
+
+    @cached_property
+    def by_cause(self) -> dict[Cause, float]:
+        """Nanoseconds a sample, by cause."""
+        totals = dict.fromkeys(CAUSES, 0)
+        for step in self.steps:
+            totals[step.cause] += step.ns
+        return {cause: ns / self.samples for cause, ns in totals.items()}
+
+
+@dataclass(frozen=True)
+class Timing:
+    """A program's period and its explanation.
+
+    `latency_ns` is None if it grows without bound, and `single_round_ns` if one round cannot finish
+    alone. `core_time` splits one period of each core by cause, with the rest under "waiting".
+    """
+
+    period: Period
+    latency_ns: int | None
+    single_round_ns: int | None
+    lower_bound_ns: float
+    memory_utilisation: float
+    critical_cycle: CriticalCycle = field(repr=False)
+    core_time: tuple[dict[str, float], ...] = field(repr=False)
+    trace: Trace = field(repr=False, compare=False)
+
+    @property
+    def throughput(self) -> float:
+        """Samples a second."""
+        return 1e9 / self.period.ns if self.period.ns else inf
