@@ -30,8 +30,10 @@ NODE = np.dtype(
         ("below", "u4"),  # the next on the stack of events ready to be placed
     ]
 )
-# Arcs are sorted by target. `edge` is the last edge of the path.
-ARC = np.dtype([("delay", "i8"), ("distance", "i8"), ("source", "u4"), ("target", "u4"), ("edge", "u8")])
+# Arcs are sorted by target. `edge` is the last edge of the path; `sibling` is for listing arcs by source.
+ARC = np.dtype(
+    [("delay", "i8"), ("distance", "i8"), *((name, "u4") for name in ("source", "target", "edge", "sibling"))]
+)
 
 _BAD_EDGE, _ZERO_CYCLE, _OVERFLOW = -1, -2, -3
 
