@@ -26,6 +26,11 @@ def plain_key(key: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", key.lower()))
 
 
+def unit_in(key: str) -> str | None:
+    """The unit of time at the end of a name such as "Time (ms)"."""
+    return unit_named(plain_key(key).rpartition("_")[2])
+
+
 def task_graph(data: Attributes, name: str, options: ReadOptions, notes: Sequence[str] = ()) -> Graph:
     """A graph from node-link data whose costs and sizes may sit under any attribute.
 
@@ -40,7 +45,7 @@ def task_graph(data: Attributes, name: str, options: ReadOptions, notes: Sequenc
     if _are_objects(nodes, MAX_TASKS, "tasks") and _are_objects(edges, MAX_EDGES, "edges") and nodes:
         if data.get("directed") is False and edges:
             raise InputError(
-                "the graph is undirected, so no edge says which task comes first. Save it as a directed graph."
+                "the graph is undirected, so no edge says which task comes first. Save it as directed."
             )
         data = {**data, "nodes": _with_costs(nodes, options, notes), key: _with_sizes(edges, options, notes)}
     return Graph.from_json(data, name, tuple(notes))
@@ -54,10 +59,10 @@ def _are_objects(items: object, limit: int, things: str) -> bool:
 
 
 def _with_costs(nodes: Any, options: ReadOptions, notes: list[str]) -> list[Attributes]:
-    key = _find(options.cost or "cost_ns", nodes)
+    key = find_key(options.cost or "cost_ns", nodes)
     if key is None:
         raise _no_costs(nodes, options.cost)
-    named = unit_named(plain_key(key).rpartition("_")[2])
+    named = unit_in(key)
     unit = unit_named(options.unit or named or "ns") or "ns"
     if not options.unit and not named:
         notes.append(f"The costs in {key!r} were read as nanoseconds. If they are not, name their unit.")
@@ -86,7 +91,7 @@ def _with_costs(nodes: Any, options: ReadOptions, notes: list[str]) -> list[Attr
 
 
 def _with_sizes(edges: Any, options: ReadOptions, notes: list[str]) -> list[Attributes]:
-    key = _find(options.size or "bytes", edges)
+    key = find_key(options.size or "bytes", edges)
     if key is None and edges:
         candidates = [repr(key) for key in _amount_keys(edges)]
         offer = f" These attributes hold numbers: {listed(candidates)}." if candidates else ""
@@ -107,7 +112,7 @@ def _renamed(item: Attributes, old: str, new: str, value: object) -> Attributes:
     return fields
 
 
-def _find(wanted: str, items: Sequence[Attributes]) -> str | None:
+def find_key(wanted: str, items: Sequence[Attributes]) -> str | None:
     """The attribute that the user means, whatever its case and punctuation."""
     if any(wanted in item for item in items):
         return wanted
@@ -115,7 +120,8 @@ def _find(wanted: str, items: Sequence[Attributes]) -> str | None:
     return next((key for key in keys if plain_key(key) == plain_key(wanted)), None)
 
 
-def _number(value: object) -> Decimal | None:
+def as_number(value: object) -> Decimal | None:
+    """A finite number, exactly as it was written, or None."""
     if isinstance(value, bool) or not isinstance(value, int | float | str | Decimal):
         return None
     try:
@@ -126,7 +132,7 @@ def _number(value: object) -> Decimal | None:
 
 
 def _amount(value: object, scale: int, field: str) -> Decimal:
-    number = _number(value)
+    number = as_number(value)
     if number is None or not 0 <= number <= MAX_VALUE // scale:
         wanted = "a number" if number is None else "at least 0" if number < 0 else "at most 10^15 ns"
         raise InputError(f"{field} is {value!r:.40}, but should be {wanted}. Correct it.")
@@ -139,7 +145,7 @@ def _amount_keys(items: Sequence[Attributes]) -> list[str]:
         key
         for item in items[:1_000]
         for key, value in item.items()
-        if isinstance(key, str) and key not in _NOT_AMOUNTS and _number(value) is not None
+        if isinstance(key, str) and key not in _NOT_AMOUNTS and as_number(value) is not None
     )
     return [key for key, _ in found.most_common(50)]
 

@@ -133,7 +133,8 @@ def _read_text(form: str, text: str, name: str, options: ReadOptions) -> Documen
         _check_counts(text, options)
         return from_data(parse_json_text(text), name, options)
     reader = import_module(f"pimviz.formats.{form}")
-    return cast(Graph, getattr(reader, f"read_{form}")(text, name, options))
+    lines = text.replace("\r\n", "\n").replace("\r", "\n")
+    return cast(Graph, getattr(reader, f"read_{form}")(lines, name, options))
 
 
 def _check_counts(text: str, options: ReadOptions) -> None:

@@ -1,0 +1,192 @@
+"""A table with a row for each task: its id, its cost and its predecessors."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Sequence
+from math import isclose
+from typing import Any
+
+from pimviz.formats.attributes import as_number, find_key, plain_key, unit_in
+from pimviz.formats.flat import flat_graph
+from pimviz.formats.numerals import Numerals
+from pimviz.formats.options import ReadOptions, unit_named
+from pimviz.formats.sheet import Sheet, read_sheet
+from pimviz.model.errors import InputError, naming
+from pimviz.model.graph import Graph
+from pimviz.model.limits import MAX_EDGES, MAX_TASKS, check_count
+from pimviz.model.units import counted, listed
+
+# Each field, and the headers that it may have, the best first.
+_HEADERS = {
+    "id": "id task_id task node_id node name task_name activity op layer",
+    "predecessors": "predecessors predecessor preds pred depends_on depends dependencies deps after parents inputs",
+    "label": "label name task_name task",
+    "layer": "layer",
+    "weights": "weights",
+    "bytes": "bytes input_bytes in_bytes",
+    "output_bytes": "output_bytes out_bytes",
+    "load_bytes": "load_bytes",
+    "store_bytes": "store_bytes",
+}
+_SIZES = ("output_bytes", "load_bytes", "store_bytes", "weights")
+_NOTHING = {"", "-", "–", "—", "none", "null", "n/a", "na", "nan", "[]"}
+
+Row = dict[str, Any]
+
+
+def read_table(text: str, name: str, options: ReadOptions) -> Graph:
+    """Raises InputError, naming the line, and NeedsChoice if no column is known to hold the costs."""
+    sheet = read_sheet(text, _likeness, MAX_TASKS)
+    keys = _keys(sheet.header, options)
+    notes: list[str] = []
+    rows = _rows(sheet, keys)
+    cost = find_key(options.cost or "cost_ns", [dict.fromkeys(keys)])
+    numeric = [key for key in keys if key in (cost, *_SIZES, "bytes")]
+    numerals = Numerals((row[key] for row in rows.values() for key in numeric), sheet.delimiter)
+    in_ns = unit_named(options.unit or unit_in(cost or "") or "ns") == "ns"
+    for line, row in rows.items():
+        with naming(f"line {line:,}"):
+            for key in numeric:
+                if key != "bytes":
+                    row[key] = numerals.plain(row[key], whole=key != cost or in_ns)
+            if cost is None:
+                _offer_numbers(row)
+    _drop_total(rows, cost, notes)
+    edges = _edges(rows, numerals)
+    return flat_graph(
+        list(rows.values()),
+        edges,
+        {"name": name},
+        ReadOptions(cost or options.cost, options.unit),
+        notes=notes,
+    )
+
+
+def _columns(header: Sequence[str]) -> dict[str, int]:
+    """The column of each field that the header has."""
+    free = {plain_key(cell).replace("_", ""): at for at, cell in reversed(list(enumerate(header)))}
+    columns = {}
+    for field, names in _HEADERS.items():
+        if name := next((name for name in names.replace("_", "").split() if name in free), None):
+            columns[field] = free.pop(name)
+    return columns
+
+
+def _likeness(cells: Sequence[str]) -> int:
+    return 2 * len(_columns(cells).keys() & {"id", "predecessors"}) + (len(cells) > 1)
+
+
+def _keys(header: Sequence[str], options: ReadOptions) -> list[str]:
+    """What each column is called from here on: its field, or else its header."""
+    columns = _columns(header)
+    found = f"The header has {listed([f'{cell!r:.40}' for cell in header], most=10)}."
+    if "id" not in columns:
+        raise InputError(f"no column is headed 'id' or 'task'. {found} Give each task a row, with its id.")
+    if "predecessors" not in columns:
+        raise InputError(f"no column is headed 'predecessors'. {found} Add one, even if it is empty.")
+    for key, count in Counter(filter(None, map(plain_key, header))).items():
+        if count > 1 and key in {plain_key(header[at]) for at in columns.values()} | {
+            plain_key(options.cost or "cost_ns")
+        }:
+            raise InputError(f"two columns are headed {key!r}. Remove or rename one.")
+    if options.size:
+        if (named := find_key(options.size, [dict.fromkeys(header)])) is None:
+            raise InputError(f"no column is headed {options.size!r}. {found}")
+        columns = {field: at for field, at in columns.items() if field != "bytes"}
+        columns["output_bytes"] = header.index(named)
+    fields = {at: field for field, at in columns.items()}
+    return [fields.get(at, "" if cell in _HEADERS else cell) for at, cell in enumerate(header)]
+
+
+def _rows(sheet: Sheet, keys: Sequence[str]) -> dict[int, Row]:
+    rows = {}
+    for line, cells in sheet.rows:
+        row = dict(zip(keys, cells, strict=True))
+        row.pop("", None)
+        if cells[0].startswith("#") and not any(cells[1:]):
+            continue
+        if not row["id"]:
+            raise InputError(f"line {line:,} has no id. Give its task one, or remove the line.")
+        for key in (*_SIZES, "bytes"):
+            if row.get(key, "").lower() in _NOTHING - {""}:
+                row[key] = ""
+        rows[line] = row
+    return rows
+
+
+def _offer_numbers(row: Row) -> None:
+    """Let numbers with commas count as numbers when the user is asked which column holds the costs."""
+    for key in row.keys() - _HEADERS.keys():
+        row[key] = re.sub(r"[,.\s]", "", row[key])
+
+
+def _drop_total(rows: dict[int, Row], cost: str | None, notes: list[str]) -> None:
+    """A last row that adds up the costs is not a task."""
+    if cost is None or len(rows) < 2:
+        return
+    *others, (line, last) = rows.items()
+    if plain_key(last["id"]) not in ("total", "totals", "sum", "grand_total") or last["predecessors"]:
+        return
+    *costs, total = (float(as_number(row[cost]) or 0) for row in rows.values())
+    if isclose(sum(costs), total, rel_tol=1e-3) and not any(
+        last["id"] in row["predecessors"] for _, row in others
+    ):
+        del rows[line]
+        notes.append(f"Line {line:,} adds up the costs, so it was not read as a task.")
+
+
+def _edges(rows: dict[int, Row], numerals: Numerals) -> list[Row]:
+    outputs = {row["id"]: row.pop("output_bytes", "") for row in rows.values()}
+    edges: list[Row] = []
+    for line, row in rows.items():
+        with naming(f"line {line:,}"):
+            sources = _predecessors(row.pop("predecessors"), outputs)
+            sizes = _input_sizes(row.pop("bytes", ""), len(sources), numerals)
+            for (source, own), size in zip(sources, sizes, strict=True):
+                edge = {"source": source, "target": row["id"], "bytes": own or size}
+                if not edge["bytes"] and outputs.get(source):
+                    edge |= {"bytes": outputs[source], "tensor": "output"}
+                edges.append(edge)
+        check_count(len(edges), MAX_EDGES, "edges")
+    return edges
+
+
+def _predecessors(cell: str, ids: Container[str]) -> list[tuple[str, str]]:
+    """Each id in a cell, with the bytes that follow it after a colon, if any."""
+    if cell in ids:
+        return [(cell, "")]
+    if cell.lower() in _NOTHING:
+        return []
+    for marks in ("\n;|", ",", " "):
+        if len(parts := re.split(f"[{marks}]", cell)) > 1 and (
+            marks != " " or _named(cell, ids)[0] not in ids
+        ):
+            return [source for part in parts for source in _predecessors(part.strip(), ids)]
+    return [_named(cell, ids)]
+
+
+def _named(entry: str, ids: Container[str]) -> tuple[str, str]:
+    # A data frame writes a list with brackets and quotes, and a column of numbers with gaps as 1.0.
+    for name in (entry.strip("[]'\""), entry.removesuffix(".0")):
+        if name in ids:
+            return name, ""
+    name, colon, size = entry.rpartition(":")
+    return (name.strip(), size.strip()) if colon and size.strip().isdecimal() else (entry, "")
+
+
+def _input_sizes(cell: str, count: int, numerals: Numerals) -> list[str]:
+    if not count and cell.strip("0.,"):
+        raise InputError(
+            f"bytes is {cell!r:.40}, but the task has no predecessors to get them from. If the column holds "
+            "each task's output, head it 'output_bytes'."
+        )
+    parts = re.split(r"\s*[;|\n]\s*", cell)
+    if len(parts) == 1 and count > 1 and len(listing := re.split(r"\s*,\s*|\s+", cell)) == count:
+        if all(len(part) == 3 for part in listing[1:]) and ", " not in cell:
+            raise InputError(f"bytes is {cell!r:.40}, which may be one size or {count}. Part sizes with ';'.")
+        parts = listing
+    if count and len(parts) not in (1, count):
+        raise InputError(
+            f"bytes has {len(parts)} sizes for {counted(count, 'predecessor')}. Give one, or one for each."
+        )
+    return ([numerals.plain(part, whole=True) for part in parts] * count)[:count]
