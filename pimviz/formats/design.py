@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from pimviz.formats.samples import Sample
 from pimviz.model.graph import Graph
 from pimviz.model.limits import MAX_VALUE
 from pimviz.model.program import Program
@@ -43,22 +44,27 @@ def open_design(
     copies: Mapping[str, int] | None = None,
     replicate: bool = True,
     options: "SearchOptions | None" = None,
-    progress: Callable[..., Any] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    sample: Sample | None = None,
 ) -> Design:
     """Convert a network, and pick a target if none is given. Raises InputError and DoesNotFit.
 
-    The keywords go to `pimviz.network.convert.convert`.
+    If the source is a `sample`, it brings its own target, copies and schedule. The other keywords go to
+    `pimviz.network.convert.convert`.
     """
+    target = target or (sample.read_target() if sample else None)
     if isinstance(source, Graph):
         if target is not None:
             return Design(source, target, notes=source.notes)
-        target = pick_target(source, (options and options.stages) or 1)
+        target = pick_target(source, (options.stages if options else None) or 1)
         return Design(source, target, notes=(*source.notes, picked_note(target)))
 
     from pimviz.network.convert import convert, pick_preset
     from pimviz.pipeline.options import SearchOptions
 
     chip = target or pick_preset(source)
+    plan = sample.plan(chip) if sample and replicate and copies is None else None
+    copies, schedule = plan or (copies, None)
     made = convert(
         source,
         chip,
@@ -68,7 +74,7 @@ def open_design(
         progress=progress,
     )
     notes = made.notes if target else (picked_note(chip), *made.notes)
-    return Design(made.graph, chip, source, made.copies, made.schedule, notes)
+    return Design(made.graph, chip, source, made.copies, schedule or made.schedule, notes)
 
 
 def picked_note(target: Target) -> str:

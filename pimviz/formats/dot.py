@@ -52,8 +52,8 @@ def _parse(text: str) -> list[pydot.Dot]:
             return list(GraphParser.parser.parse_string(text, parse_all=True))
         except pyparsing.ParseBaseException as error:
             raise InputError(
-                f"line {error.lineno:,} is not valid DOT: {error.line.strip()!r:.80}. Check its brackets, put "
-                "commas between attributes, and quote names that hold more than letters and digits."
+                f"line {error.lineno:,} is not valid DOT: {error.line.strip()!r:.80}. Check its brackets, "
+                "put commas between attributes, and quote names that hold more than letters and digits."
             ) from None
         except (TypeError, AssertionError, pydot.Error):
             raise InputError(

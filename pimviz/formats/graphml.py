@@ -70,9 +70,7 @@ def read_graphml(text: str, name: str, options: ReadOptions) -> Graph:
         with warnings.catch_warnings(action="ignore"):
             graphs = list(reader(string=text))
     except (ParseError, nx.NetworkXError, ValueError) as error:
-        raise InputError(
-            f"it is not valid GraphML ({error!s:.200}). Mend it, or export it again."
-        ) from None
+        raise InputError(f"it is not valid GraphML ({error!s:.200}). Mend it, or export it again.") from None
     if len(graphs) != 1:
         raise InputError(f"it holds {len(graphs)} GraphML graphs. Give a file with one.")
     about = {"name": name} | {key: value for key, value in graphs[0].graph.items() if value}

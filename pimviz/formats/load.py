@@ -90,14 +90,14 @@ def read(data: bytes, name: str, options: ReadOptions | None = None) -> Document
     with naming(name):
         text = _text(data)
         form = form or _form_of(text)
-        if form != "periodic":
-            try:
-                return _read_text(form, text, _stem(name), options)
-            except RecursionError:
-                raise InputError(TOO_DEEP) from None
-    from pimviz.formats.periodic import read_periodic
+        if form == "periodic":
+            from pimviz.formats.periodic import read_periodic
 
-    return read_periodic(data, name)
+            return read_periodic(data, name)
+        try:
+            return _read_text(form, text, _stem(name), options)
+        except RecursionError:
+            raise InputError(TOO_DEEP) from None
 
 
 def _stem(name: str) -> str:
@@ -155,9 +155,13 @@ def from_data(data: Any, name: str, options: ReadOptions | None = None) -> Docum
 
             return Project.from_json(data)
         case "Kernel":
-            from pimviz.formats.kernel_file import kernel_from_json
+            from pimviz.formats.kernel_file import read_kernel
 
-            return kernel_from_json(data, name)
+            return read_kernel(data, name)
+        case "Network":
+            from pimviz.network.layers import Network
+
+            return Network.from_json(data)
         case "Target":
             return Target.from_json(data)
         case "Schedule":
@@ -172,8 +176,8 @@ def _kind_in(data: object) -> str:
         raise InputError(
             "it should hold one JSON object, {...}: a graph, target, schedule, program or kernel."
         )
-    if data.get("kind") == "project":
-        return "Project"
+    if data.get("kind") in ("project", "network"):
+        return data["kind"].title()
     for kind, keys in _KIND_KEYS.items():
         if keys & data.keys():
             return kind

@@ -8,7 +8,8 @@ from pimviz.model.errors import InputError
 _EITHER = re.compile(r"\+?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_DECIMAL = {
     mark: re.compile(
-        rf"[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’\u00a0\u202f]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})"
+        rf"[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’\u00a0\u202f]\d{{3}})+"
+        rf"|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})"
         rf"(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
     )
     for mark, other in (".,", ",.")

@@ -8,11 +8,14 @@ from typing import Literal
 from pimviz.formats.load import Document, read
 from pimviz.formats.text import parse_json
 from pimviz.model.errors import InputError
+from pimviz.model.presets import PRESETS
+from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the folder inside the package, and a checkout beside it.
 FOLDER = (_PACKAGE if (_PACKAGE / "sample_graphs").is_dir() else _PACKAGE.parent) / "sample_graphs"
+_TARGET = ".target.json"
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,27 @@ class Sample:
 
     def read_target(self) -> Target | None:
         """The target that the sample goes with."""
-        if self.target is None:
-            return None
-        if self.target.endswith(".json"):
-            name = Path(self.target).name.partition(".")[0]
-            return Target.from_json({"name": name} | parse_json(sample_bytes(self.target)))
-        from pimviz.model.presets import PRESETS
+        return None if self.target is None else named_target(self.target.removesuffix(_TARGET))
 
-        return PRESETS[self.target]
+    def plan(self, target: Target) -> tuple[dict[str, int], Schedule] | None:
+        """The copies and the schedule that ship with a network, if they are for this target."""
+        file = f"{self.name}.plan.json"
+        if target != self.read_target() or not (FOLDER / file).is_file():
+            return None
+        plan = parse_json(sample_bytes(file))
+        return plan["copies"], Schedule.from_json(plan["schedule"])
+
+
+def _network(name: str, title: str, preset: str) -> Sample:
+    return Sample(name, title, f"{name}.onnx", preset, "network")
+
+
+def _program(name: str, title: str) -> Sample:
+    return Sample(name, title, f"{name}.program.json", "near.target.json", "program")
+
+
+def _kernel(name: str, title: str) -> Sample:
+    return Sample(name, title, f"kernels/{name}.json", None, "kernel")
 
 
 def _graph(name: str, title: str, target: str = "near") -> Sample:
@@ -47,15 +63,45 @@ def _graph(name: str, title: str, target: str = "near") -> Sample:
 SAMPLES: Mapping[str, Sample] = {
     sample.name: sample
     for sample in (
+        _network("resnet18", "ResNet-18", "mini32"),
+        _network("mobilenet", "MobileNet", "puma"),
+        _network("inception", "Inception (GoogLeNet)", "mini32"),
+        _network("encoder", "Transformer encoder block", "mini16"),
         _graph("uneven-chain", "A chain of uneven tasks"),
         _graph("diamond", "A fork and a join"),
         _graph("skip-edge", "A chain with an edge that skips ahead"),
         _graph("slow-memory", "A chain on a chip with slow shared memory", "near-slow"),
         _graph("three-weights", "Weights that force tasks apart"),
         _graph("front-heavy", "A chain with its work at the front"),
+        Sample(
+            "keyword-spotter",
+            "A keyword spotter, from a table",
+            "keyword-spotter.csv",
+            "near.target.json",
+            "graph",
+        ),
+        _program("producer-consumer", "A producer, a consumer and one credit"),
+        _program("deadlock", "Three cores that wait for each other"),
+        Sample("credit-loop", "Three cores and a shallow buffer", "credit-loop.d", None, "periodic"),
+        _kernel("vector-add", "Vector add, one buffer"),
+        _kernel("vector-add-double", "Vector add, two buffers"),
+        _kernel("matmul", "Tiled matrix multiply"),
+        _kernel("cube-and-vector", "Cube and vector cores"),
+        _kernel("id-pressure", "Running out of event ids"),
+        _kernel("hand-synced", "Synchronised by hand, with faults"),
     )
 }
-DEFAULT_SAMPLE = "diamond"
+DEFAULT_SAMPLE = "resnet18"
+
+
+def target_names() -> list[str]:
+    """The presets, then the samples' own targets."""
+    return [*PRESETS, *sorted(path.name.removesuffix(_TARGET) for path in FOLDER.glob(f"*{_TARGET}"))]
+
+
+def named_target(name: str) -> Target:
+    """The target with one of the `target_names`. Raises InputError."""
+    return PRESETS.get(name) or Target.from_json({"name": name} | parse_json(sample_bytes(name + _TARGET)))
 
 
 def sample_bytes(file: str) -> bytes:

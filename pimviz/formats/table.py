@@ -19,7 +19,7 @@ from pimviz.model.units import counted, listed
 # Each field, and the headers that it may have, the best first.
 _HEADERS = {
     "id": "id task_id task node_id node name task_name activity op layer",
-    "predecessors": "predecessors predecessor preds pred depends_on depends dependencies deps after parents inputs",
+    "predecessors": "predecessors predecessor preds pred depends_on dependencies deps after parents inputs",
     "label": "label name task_name task",
     "layer": "layer",
     "weights": "weights",

@@ -18,11 +18,12 @@ from pimviz.model.validation import Name, Record, Whole, did_you_mean, without_v
 @lru_cache(maxsize=256)
 def _is_misspelt(key: str, known: tuple[str, ...]) -> bool:
     # NetworkX's own `weight` is a common attribute, not a slip for `weights`.
-    return key != "weight" and bool(get_close_matches(key.lower(), known, cutoff=0.82))
+    costly = {"weights", "load_bytes", "store_bytes", "bytes", "tensor"}.intersection(known)
+    return key.lower() != "weight" and bool(get_close_matches(key.lower(), costly, cutoff=0.82))
 
 
 class _Attributes(Record):
-    """Other tools add attributes to nodes and edges, so only near misses of our keys are refused."""
+    """Other tools add attributes of their own, so only a slip that could change a period is refused."""
 
     @classmethod
     def refuse_keys(cls, unknown: list[str]) -> None:
