@@ -1,0 +1,189 @@
+"""An evaluated schedule in figures: its stages, cores, cuts and edges, and what sets its period."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Literal
+
+from pimviz.model.graph import Graph
+from pimviz.model.schedule import Schedule
+from pimviz.model.target import Target
+from pimviz.model.units import listed
+from pimviz.pipeline.edits import listing
+from pimviz.pipeline.evaluate import Evaluation, stage_bounds
+
+Route = Literal["core", "link", "memory"]
+
+_CAUSES = {
+    "compute": "compute",
+    "link": "transfers over links",
+    "memory": "memory access",
+    "contention": "waiting for shared memory",
+    "sync": "synchronisation",
+}
+# The shared memory is named as the limit when it is busy for this share of the time.
+_SATURATED = 0.97
+# A stage or a cause is named when it has this share of the critical cycle.
+_WORTH_NAMING = 0.1
+
+
+@dataclass(frozen=True)
+class CoreSummary:
+    """`stage` is None for a spare core. `fill` is the share of its weight capacity in use."""
+
+    stage: int | None
+    tasks: tuple[str, ...]
+    work_ns: int
+    weights: dict[str, int]
+    fill: float
+
+
+@dataclass(frozen=True)
+class StageSummary:
+    """`weight` sums what its cores hold, and `fill` is that over what they could hold.
+
+    `bound_ns` is the least time that it takes for a sample, transfers included.
+    """
+
+    tasks: tuple[str, ...]
+    cores: tuple[int, ...]
+    work_ns: int
+    bound_ns: int
+    weight: int
+    fill: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`cut_bytes` and `buffer_bytes` count a shared tensor once. `routes` is by position of the edge.
+
+    `skip_edges` pass over a stage. `tying_edges` are those whose full buffer holds up the critical cycle.
+    `limiting_stage` has the largest share of the critical cycle.
+    """
+
+    stages: tuple[StageSummary, ...]
+    cores: tuple[CoreSummary, ...]
+    cut_bytes: tuple[int, ...]
+    routes: tuple[Route, ...]
+    buffer_bytes: int
+    skip_edges: tuple[int, ...]
+    tying_edges: tuple[int, ...]
+    limiting_stage: int
+    headline: str
+
+
+def summarise(evaluation: Evaluation) -> Summary:
+    """The figures that the views show beside the period."""
+    graph, schedule, capacity = evaluation.graph, evaluation.schedule, evaluation.target.weight_capacity
+    cores = _cores(graph, evaluation.target, schedule)
+    tasks: list[list[str]] = [[] for _ in range(schedule.stages)]
+    for position in listing(graph, schedule):
+        tasks[schedule.stage_of(graph.tasks[position].id)].append(graph.tasks[position].id)
+    stages, bounds = [], stage_bounds(graph, schedule, evaluation.target).stage_ns
+    for stage, members in enumerate(tasks):
+        own = tuple(number for number, core in enumerate(cores) if core.stage == stage)
+        work_ns = sum(cores[core].work_ns for core in own)
+        weight = sum(sum(cores[core].weights.values()) for core in own)
+        fill = _share(weight, capacity * len(own))
+        stages.append(StageSummary(tuple(members), own, work_ns, bounds[stage], weight, fill))
+    routes = _routes(graph, schedule)
+    cut_bytes, stored = _stored_bytes(graph, schedule, routes)
+    spans = [schedule.stage_of(edge.target) - schedule.stage_of(edge.source) for edge in graph.edges]
+    return Summary(
+        tuple(stages),
+        cores,
+        cut_bytes,
+        routes,
+        stored * schedule.buffers,
+        tuple(edge for edge, span in enumerate(spans) if span > 1),
+        _tying_edges(evaluation),
+        *_limit(evaluation),
+    )
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0
+
+
+def _cores(graph: Graph, target: Target, schedule: Schedule) -> tuple[CoreSummary, ...]:
+    members: list[list[int]] = [[] for _ in schedule.stage_of_core]
+    for position in schedule.task_order(graph):
+        members[schedule.core_of[graph.tasks[position].id]].append(position)
+    stages, cores = schedule.stages, []
+    for stage, positions in zip(schedule.stage_of_core, members, strict=True):
+        tasks = [graph.tasks[position] for position in positions]
+        weights = {name: size for task in tasks for name, size in task.weights.items()}
+        cores.append(
+            CoreSummary(
+                stage if stage < stages else None,
+                tuple(task.id for task in tasks),
+                sum(task.cost_ns for task in tasks),
+                weights,
+                _share(sum(weights.values()), target.weight_capacity),
+            )
+        )
+    return tuple(cores)
+
+
+def _routes(graph: Graph, schedule: Schedule) -> tuple[Route, ...]:
+    def route(one: int, other: int) -> Route:
+        if one == other:
+            return "core"
+        same_stage = schedule.stage_of_core[one] == schedule.stage_of_core[other]
+        return "link" if same_stage and schedule.routing == "direct" else "memory"
+
+    return tuple(route(schedule.core_of[edge.source], schedule.core_of[edge.target]) for edge in graph.edges)
+
+
+def _stored_bytes(graph: Graph, schedule: Schedule, routes: tuple[Route, ...]) -> tuple[tuple[int, ...], int]:
+    """The bytes that cross each cut, and the bytes that one sample keeps in the shared memory."""
+    last_read: dict[tuple[str, str | int, int], int] = {}
+    for position, (edge, route) in enumerate(zip(graph.edges, routes, strict=True)):
+        if route == "memory":
+            tensor = (edge.source, edge.tensor or position, edge.bytes)
+            last_read[tensor] = max(last_read.get(tensor, 0), schedule.stage_of(edge.target))
+    change = [0] * schedule.stages
+    for (source, _, size), stage in last_read.items():
+        change[schedule.stage_of(source)] += size
+        change[stage] -= size
+    return tuple(accumulate(change[:-1])), sum(size for _, _, size in last_read)
+
+
+def _tying_edges(evaluation: Evaluation) -> tuple[int, ...]:
+    """The only signal that goes back to an earlier stage is the credit for a buffer."""
+    schedule, steps = evaluation.schedule, evaluation.timing.critical_cycle.steps
+    credited = {
+        (after.core, step.core)
+        for step, after in zip(steps, steps[1:] + steps[:1], strict=True)
+        if step.cause == "sync" and schedule.stage_of_core[after.core] < schedule.stage_of_core[step.core]
+    }
+    return tuple(
+        position
+        for position, edge in enumerate(evaluation.graph.edges)
+        if (schedule.core_of[edge.source], schedule.core_of[edge.target]) in credited
+    )
+
+
+def _limit(evaluation: Evaluation) -> tuple[int, str]:
+    timing = evaluation.timing
+    by_stage: Counter[int] = Counter()
+    for step in timing.critical_cycle.steps:
+        by_stage[evaluation.schedule.stage_of_core[step.core]] += step.ns
+    if not by_stage.total():
+        return 0, "A sample takes no time."
+    limiting = by_stage.most_common(1)[0][0]
+    if timing.memory_utilisation >= _SATURATED:
+        busy = f"{timing.memory_utilisation:.0%}"
+        return limiting, f"The shared memory sets the period: it is busy {busy} of the time."
+    named = sorted(stage for stage, ns in by_stage.items() if ns >= _WORTH_NAMING * by_stage.total())
+    if sum(by_stage[stage] for stage in named) < by_stage.total() / 2:
+        named = sorted(by_stage)
+    who = f"Stage {limiting} sets" if len(named) == 1 else f"Stages {listed(named)} together set"
+    causes = sorted(timing.critical_cycle.by_cause.items(), key=lambda item: -item[1])
+    total = sum(ns for _, ns in causes)
+    shares = [
+        f"{ns / total:.0%} {_CAUSES[cause]}"
+        for rank, (cause, ns) in enumerate(causes[:3])
+        if ns >= (_WORTH_NAMING if rank > 1 else 0.01) * total
+    ]
+    return limiting, f"{who} the period: {', '.join(shares)}."
