@@ -1,0 +1,122 @@
+"""Which elements of a tensor a task needs, and which of the producer's tasks hold them."""
+
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from math import prod
+
+import numpy as np
+
+from pimviz.network.layers import Layer, Reach, Read, Window
+from pimviz.network.tiling import Box
+
+# Distinct indices in rising order. Evenly spaced ones are always a range.
+Indices = range | list[int]
+
+
+def _tidy(indices: list[int]) -> Indices:
+    if not indices:
+        return range(0)
+    even = range(indices[0], indices[-1] + 1, indices[1] - indices[0] if len(indices) > 1 else 1)
+    return even if len(even) == len(indices) and list(even) == indices else indices
+
+
+def _under(window: Window, outputs: range, inputs: range) -> Indices:
+    """The inputs that a window covers on its way over some outputs."""
+    first = outputs.start * window.stride - window.pad
+    last = outputs[-1] * window.stride + (window.size - 1) * window.dilation - window.pad
+    step = window.divisor
+    if window.stride <= step * window.size and window.dilation in (1, step):
+        gapless = window.dilation == step or window.stride <= window.size + step - 1
+        if gapless:
+            return range(max(first // step, inputs.start), min(last // step + 1, inputs.stop))
+    covered = np.zeros(len(inputs), bool)
+    starts = first + np.arange(len(outputs)) * window.stride
+    for tap in range(window.size):
+        at = (starts + tap * window.dilation) // step - inputs.start
+        covered[at[(at >= 0) & (at < len(inputs))]] = True
+    return _tidy((np.flatnonzero(covered) + inputs.start).tolist())
+
+
+def needed(reach: Reach, outputs: range, size: int) -> Indices:
+    """The indices, on an axis of this size, that a reader needs for its `outputs`.
+
+    >>> needed(Reach(axis=2, window=Window(size=3, pad=1)), range(0, 4), 56)
+    range(0, 5)
+    >>> needed(Reach(axis=2, window=Window(stride=2)), range(2, 5), 56)
+    range(4, 9, 2)
+    """
+    lookup = reach.lookup
+    inputs = range(size) if lookup is None else range(lookup.start, lookup.start + len(lookup.first))
+    wanted = inputs if reach.axis is None else _under(reach.window, outputs, inputs)
+    if lookup is None:
+        return wanted
+    runs = {(lookup.first[at - inputs.start], lookup.last[at - inputs.start]) for at in wanted}
+    return _tidy(sorted({at for first, last in runs for at in range(max(first, 0), min(last + 1, size))}))
+
+
+def _label(indices: Indices, size: int) -> str:
+    """The indices as a slice, or with a checksum if they are uneven, so that equal sets have one name."""
+    if len(indices) == size:
+        return ":"
+    ends = f"{indices[0]}:{indices[-1] + 1}"
+    if isinstance(indices, list):
+        return f"{ends}~{zlib.crc32(repr(indices).encode()):x}"
+    return ends if indices.step == 1 or len(indices) == 1 else f"{ends}:{indices.step}"
+
+
+class Supply:
+    """One read, from a layer whose finished outputs lie in `boxes`."""
+
+    def __init__(self, read: Read, source: Layer, boxes: Sequence[Box]) -> None:
+        self._read = read
+        self._columns = source.bands[1:]
+        self._split = source.split_axes
+        # The producers as a tree, with a level for each axis on which they differ.
+        self._below: dict[tuple[range, ...], dict[range, None]] = {}
+        self._producer: dict[tuple[range, ...], int] = {}
+        for position, box in enumerate(boxes):
+            path = tuple(box[axis] for axis in self._split)
+            self._producer[path] = position
+            for depth in range(len(path)):
+                self._below.setdefault(path[:depth], {})[path[depth]] = None
+        self._needs: dict[tuple[int, range], Indices] = {}
+
+    def _need(self, axis: int, box: Box) -> Indices:
+        reach = self._read.reaches[axis]
+        outputs = range(0) if reach.axis is None else box[reach.axis]
+        if (axis, outputs) not in self._needs:
+            indices = needed(reach, outputs, self._read.shape[axis])
+            if axis in self._columns and indices and reach.lookup is None:
+                # A row is sent in one piece, with any columns that a stride steps over.
+                end = indices[-1] + 1
+                left = self._read.shape[axis] - end
+                indices = range(indices[0], end + left if left < reach.window.stride else end)
+            self._needs[axis, outputs] = indices
+        return self._needs[axis, outputs]
+
+    def pieces(self, box: Box) -> Iterator[tuple[int, list[Indices]]]:
+        """For a reader's box, each producer that it needs, and what of it on each axis."""
+        need = [self._need(axis, box) for axis in range(len(self._read.shape))]
+        found: list[tuple[tuple[range, ...], list[Indices]]] = [((), need)] if all(need) else []
+        for axis in self._split:
+            low, high = (need[axis][0], need[axis][-1]) if found else (0, 0)
+            found = [
+                ((*path, held), [*piece[:axis], part, *piece[axis + 1 :]])
+                for path, piece in found
+                for held in self._below[path]
+                if held.stop > low and held.start <= high and (part := _within(need[axis], held))
+            ]
+        return ((self._producer[path], piece) for path, piece in found)
+
+    def transfers(self, box: Box) -> Iterator[tuple[int, str, int]]:
+        """For a reader's box: each producer, the name of what it sends, and how many elements that is."""
+        for producer, piece in self.pieces(box):
+            labels = ",".join(map(_label, piece, self._read.shape))
+            name = f"{self._read.tensor}[{labels}]" if labels.strip(":,") else self._read.tensor
+            yield producer, name, prod(map(len, piece))
+
+
+def _within(indices: Indices, held: range) -> Indices:
+    part = indices[bisect_left(indices, held.start) : bisect_left(indices, held.stop)]
+    return _tidy(part) if isinstance(part, list) else part
