@@ -217,7 +217,9 @@ def open_draft(problem: Problem, plan: Plan, draft: Draft) -> None:
         if core.seen_tensor != edge.tensor:
             core.seen_tensor, core.seen_edge = edge.tensor, row
         route.carrier, route.done, route.ready = core.seen_edge if writer != reader else -1, 0, -1
-        route.stored = plan.settings[0].through_memory or plan.stage_of_core[writer] != plan.stage_of_core[reader]
+        route.stored = (
+            plan.settings[0].through_memory or plan.stage_of_core[writer] != plan.stage_of_core[reader]
+        )
         if is_stored(draft, row) and not draft.channel_of[writer, reader]:
             channel: Row = draft.channels[totals.channels]
             channel.writer, channel.reader, channel.signalled, channel.awaited = writer, reader, 0, 0

@@ -1,0 +1,48 @@
+"""What a schedule costs."""
+
+from dataclasses import dataclass, field
+
+from pimviz.model.graph import Graph
+from pimviz.model.program import Program
+from pimviz.model.schedule import Schedule
+from pimviz.model.target import Target
+from pimviz.pipeline.lower import drafted, lower
+from pimviz.timing.result import Period, Timing
+from pimviz.timing.simulate import measure, simulate
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    graph: Graph = field(repr=False)
+    target: Target = field(repr=False)
+    schedule: Schedule = field(repr=False)
+    program: Program = field(repr=False, compare=False)
+    timing: Timing
+
+
+@dataclass(frozen=True)
+class StageBounds:
+    """Lower bounds on one schedule's period: from each stage alone, from the shared memory, and overall."""
+
+    stage_ns: tuple[int, ...]
+    memory_ns: int
+    period_ns: int
+
+
+def evaluate(graph: Graph, schedule: Schedule, target: Target, *, rounds: int | None = None) -> Evaluation:
+    """Lower, simulate and explain a schedule. Raises InputError or DoesNotFit."""
+    program = lower(graph, schedule, target)
+    return Evaluation(graph, target, schedule, program, simulate(program, target, rounds=rounds))
+
+
+def period_of(graph: Graph, schedule: Schedule, target: Target) -> Period:
+    """The period that `evaluate` gives, without the explanation."""
+    return measure(lower(graph, schedule, target), target)
+
+
+def stage_bounds(graph: Graph, schedule: Schedule, target: Target) -> StageBounds:
+    """Bounds that need no simulation. Raises InputError or DoesNotFit."""
+    _, draft = drafted(graph, schedule, target)
+    totals = draft.totals[0]
+    stage_ns = tuple(draft.stage_ns[: schedule.stages].tolist())
+    return StageBounds(stage_ns, int(totals["memory_ns"]), int(totals["bound_ns"]))

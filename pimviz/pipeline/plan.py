@@ -1,0 +1,102 @@
+"""A schedule as arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pimviz.compiled import helper, inlined, whole_fields
+from pimviz.model.graph import Graph
+from pimviz.model.schedule import Rules, Schedule
+from pimviz.pipeline.problem import Problem
+
+_SETTINGS = whole_fields("stages lean through_memory every_barrier buffers")
+UNPINNED = -1
+
+
+class Plan(NamedTuple):
+    """All fields but `pins` are views of `cells`. The order lists the tasks stage by stage."""
+
+    cells: NDArray[np.int64]
+    settings: NDArray[np.void]
+    core_of: NDArray[np.int64]
+    order: NDArray[np.int64]
+    stage_of_core: NDArray[np.int64]
+    pins: NDArray[np.int64]
+
+
+def _view(cells: NDArray[np.int64], pins: NDArray[np.int64]) -> Plan:
+    first, tasks = len(_SETTINGS), len(pins)
+    middle, last = first + tasks, first + 2 * tasks
+    return Plan(
+        cells, cells[:first].view(_SETTINGS), cells[first:middle], cells[middle:last], cells[last:], pins
+    )
+
+
+def blank_plan(problem: Problem, rules: Rules, lean: bool = True) -> Plan:
+    tasks = len(problem.tasks)
+    plan = _view(np.zeros(len(_SETTINGS) + 2 * tasks + len(problem.tour), np.int64), np.full(tasks, UNPINNED))
+    plan.settings[0] = (1, lean, rules.routing == "memory", rules.barrier == "every", rules.buffers)
+    return plan
+
+
+def cloned(plan: Plan) -> Plan:
+    return _view(plan.cells.copy(), plan.pins)
+
+
+def plan_of(problem: Problem, graph: Graph, schedule: Schedule) -> Plan:
+    """The schedule must have passed its `check`."""
+    plan = blank_plan(problem, schedule, schedule.protocol == "lean")
+    plan.core_of[:] = [schedule.core_of[task.id] for task in graph.tasks]
+    plan.stage_of_core[:] = schedule.stage_of_core
+    stages, order = plan.stage_of_core[plan.core_of], np.array(schedule.task_order(graph))
+    # Only the order within a stage affects the program.
+    plan.order[:] = order[np.argsort(stages[order], kind="stable")]
+    plan.settings["stages"] = stages.max() + 1
+    for task in schedule.pinned:
+        plan.pins[graph.index[task]] = schedule.core_of[task]
+    return plan
+
+
+def schedule_of(graph: Graph, plan: Plan) -> Schedule:
+    ids = list(graph.index)
+    _, lean, through_memory, every_barrier, buffers = plan.settings[0].item()
+    return Schedule.model_construct(
+        core_of=dict(zip(ids, plan.core_of.tolist(), strict=True)),
+        stage_of_core=tuple(plan.stage_of_core.tolist()),
+        order=tuple(ids[task] for task in plan.order.tolist()),
+        routing="memory" if through_memory else "direct",
+        barrier="every" if every_barrier else "first",
+        buffers=buffers,
+        protocol="lean" if lean else "plain",
+        pinned=tuple(ids[task] for task in np.flatnonzero(plan.pins != UNPINNED).tolist()),
+    )
+
+
+@helper
+def copy_plan(source: Plan, target: Plan) -> None:
+    for cell in range(len(source.cells)):
+        target.cells[cell] = source.cells[cell]
+
+
+@inlined
+def stage_of(plan: Plan, task: int) -> int:
+    return plan.stage_of_core[plan.core_of[task]]
+
+
+@helper
+def stage_start(plan: Plan, stage: int) -> int:
+    """The place in the order of a stage's first task, by bisection."""
+    low, high = 0, len(plan.order)
+    while low < high:
+        middle = (low + high) // 2
+        if stage_of(plan, plan.order[middle]) < stage:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inlined
+def has_barrier(plan: Plan, stage: int) -> bool:
+    return stage == 0 or plan.settings[0].every_barrier > 0

@@ -1,0 +1,157 @@
+"""A graph and a target as arrays, for the compiled parts of the scheduler."""
+
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pimviz.compiled import kernel, whole_fields
+from pimviz.model.errors import InputError
+from pimviz.model.graph import Graph
+from pimviz.model.program import Op
+from pimviz.model.target import Target
+from pimviz.timing.costs import Chip, chip_of, price
+
+# `first_*` and `end_*` are ranges of `Problem.inputs`, `edges` and `shares`. `own_weight` is the size of
+# the weights that no other task uses. `io_ns` is the shared memory's time for the task's own bytes.
+_TASK = whole_fields(
+    "cost load_bytes store_bytes io_ns weight own_weight "
+    "first_input end_input first_edge end_edge first_share end_share"
+)
+# Edges are sorted by source and tensor. `tensor` is the row of the tensor's first edge, and `position` the
+# edge's place in the graph. The times are rough costs for packing: `local_ns` is both ends of a transfer.
+_EDGE = whole_fields("source target bytes tensor end_of_tensor position flits local_ns read_ns write_ns")
+_SHARE = whole_fields("weight size")
+_LIMITS = whole_fields("capacity registers shared_weights")
+# Rows of `Problem.rankings`.
+IN_GRAPH_ORDER, MOST_URGENT_FIRST, HEAVIEST_FIRST = range(3)
+
+
+class Problem(NamedTuple):
+    chip: Chip
+    tasks: NDArray[np.void]
+    edges: NDArray[np.void]
+    inputs: NDArray[np.int64]
+    # Each task's use of a weight that several tasks use.
+    shares: NDArray[np.void]
+    rankings: NDArray[np.int64]
+    # The cores in an order that keeps neighbours close.
+    tour: NDArray[np.int64]
+    limits: NDArray[np.void]
+
+
+@kernel
+def _price_bytes(chip: Chip, tasks: NDArray[np.void], edges: NDArray[np.void]) -> None:
+    core, load, store = np.int64(0), np.int64(Op.LOAD.value), np.int64(Op.STORE.value)
+    for row in range(len(edges)):
+        edge = edges[row]
+        local_write, _, edge.read_ns, _ = price(chip, load, core, core, edge.bytes)
+        local_read, _, edge.write_ns, _ = price(chip, store, core, core, edge.bytes)
+        edge.local_ns = local_read + local_write
+    for row in range(len(tasks)):
+        task = tasks[row]
+        task.io_ns = price(chip, load, core, core, task.load_bytes)[2]
+        task.io_ns += price(chip, store, core, core, task.store_bytes)[2]
+
+
+def _edges(graph: Graph, target: Target) -> NDArray[np.void]:
+    tensors: dict[tuple[str, str | int], int] = {}
+    first = [
+        tensors.setdefault((edge.source, edge.tensor or position), position)
+        for position, edge in enumerate(graph.edges)
+    ]
+    edges = np.zeros(len(first), _EDGE)
+    edges["source"], edges["target"] = np.array(graph.links, np.int64).reshape(-1, 2).T
+    edges["bytes"], edges["position"] = [edge.bytes for edge in graph.edges], np.arange(len(first))
+    edges["flits"] = -(-edges["bytes"] // target.flit_bytes)
+    keys = edges["source"] * len(first) + np.array(first, np.int64)
+    order = np.argsort(keys, kind="stable")
+    edges, keys = edges[order], keys[order]
+    edges["tensor"], edges["end_of_tensor"] = (
+        np.searchsorted(keys, keys),
+        np.searchsorted(keys, keys, "right"),
+    )
+    return edges
+
+
+def _set_ranges(tasks: NDArray[np.void], name: str, counts: NDArray[np.int64]) -> None:
+    tasks[f"end_{name}"] = np.cumsum(counts)
+    tasks[f"first_{name}"] = tasks[f"end_{name}"] - counts
+
+
+def _rankings(graph: Graph, tasks: NDArray[np.void], edges: NDArray[np.void]) -> NDArray[np.int64]:
+    """A task is as urgent as the longest path from its start to the graph's end."""
+    urgency, targets = tasks["cost"].tolist(), edges["target"].tolist()
+    ranges = tasks[["first_edge", "end_edge"]].tolist()
+    for task in reversed(graph.order):
+        urgency[task] += max((urgency[target] for target in targets[slice(*ranges[task])]), default=0)
+    order = np.array(graph.order, np.int64)
+    keys = (np.array(urgency), tasks["weight"])
+    return np.array([order, *(order[np.argsort(-key[order], kind="stable")] for key in keys)])
+
+
+@lru_cache(maxsize=8)
+def _tour(target: Target) -> NDArray[np.int64]:
+    """From core 0, always on to the nearest core not yet visited."""
+    links = chip_of(target).link_ns
+    tour, left = [0], np.arange(1, target.cores)
+    while len(left):
+        nearest = (links[tour[-1], left] + links[left, tour[-1]]).argmin()
+        tour.append(left[nearest])
+        left = np.delete(left, nearest)
+    return np.array(tour, np.int64)
+
+
+def _check_range(problem: Problem) -> None:
+    """Refuse a graph whose single round could overflow, so that no sum in the scheduler does."""
+    chip, tasks, edges = problem.chip, problem.tasks, problem.edges
+    figures = chip.figures[0]
+    a_flit = float(max(chip.link_ns.max(), chip.request_ns.max(), chip.response_ns.max()))
+    a_byte = (
+        a_flit / figures["flit_bytes"]
+        + float(figures["read_ns"] + figures["write_ns"]) / figures["word_bytes"]
+    )
+    a_byte += float(figures["local_read_ns"] + figures["local_write_ns"]) / figures["local_word_bytes"]
+    an_event = a_flit * (1 + figures["control_flits"]) + sum(
+        figures[name] for name in figures.dtype.names if "_ns" in name
+    )
+    size = edges["bytes"].sum() + tasks["load_bytes"].sum() + tasks["store_bytes"].sum()
+    if 2 * a_byte * size + an_event * (6 * len(edges) + 3 * len(tasks) + 20 * len(problem.tour)) > 2**58:
+        raise InputError(
+            "moving this graph's bytes takes too long to time exactly. Check the units of sizes and times."
+        )
+
+
+@lru_cache(maxsize=8)
+def problem_of(graph: Graph, target: Target) -> Problem:
+    """Raises InputError if the graph's times on this target are too large."""
+    edges, tasks = _edges(graph, target), np.zeros(len(graph.tasks), _TASK)
+    users = Counter(name for task in graph.tasks for name in task.weights)
+    shared = {name: row for row, name in enumerate(name for name, count in users.items() if count > 1)}
+    shares = [[(shared[n], size) for n, size in task.weights.items() if n in shared] for task in graph.tasks]
+    for field, values in {
+        "cost": [task.cost_ns for task in graph.tasks],
+        "load_bytes": [task.load_bytes for task in graph.tasks],
+        "store_bytes": [task.store_bytes for task in graph.tasks],
+        "weight": [sum(task.weights.values()) for task in graph.tasks],
+    }.items():
+        tasks[field] = values
+    tasks["own_weight"] = tasks["weight"] - [sum(size for _, size in own) for own in shares]
+    _set_ranges(tasks, "input", np.bincount(edges["target"], minlength=len(tasks)))
+    _set_ranges(tasks, "edge", np.bincount(edges["source"], minlength=len(tasks)))
+    _set_ranges(tasks, "share", np.array([len(own) for own in shares]))
+    problem = Problem(
+        chip_of(target),
+        tasks,
+        edges,
+        np.lexsort((edges["position"], edges["target"])).astype(np.int64),
+        np.array([share for own in shares for share in own], _SHARE),
+        _rankings(graph, tasks, edges),
+        _tour(target),
+        np.array([(target.weight_capacity, target.registers, len(shared))], _LIMITS),
+    )
+    _check_range(problem)
+    _price_bytes(problem.chip, tasks, edges)
+    return problem

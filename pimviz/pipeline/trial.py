@@ -1,0 +1,104 @@
+"""A short simulation of a drafted program, to rank the scheduler's candidates."""
+
+from math import inf
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pimviz.compiled import Row, helper, kernel
+from pimviz.pipeline.draft import Draft, new_draft
+from pimviz.pipeline.problem import Problem
+from pimviz.timing.costs import Chip
+from pimviz.timing.machine import NEVER, Machine, State, load, new_machine
+from pimviz.timing.simulator import Stop, advance, reset
+from pimviz.timing.trace import recorded, tracing
+
+_EVENTS = 6_000
+_LEAST_ROUNDS, _MOST_ROUNDS = 20, 120
+# After these rounds, a run that is this much slower than the cutoff is given up.
+_WARM_ROUNDS, _EARLY_ROUNDS, _HOPELESS = 2, 6, 1.02
+# Unconnected parts that share the memory may run at very different rates.
+_MOST_UNEVEN = 200
+
+
+@helper
+def _run_part(machine: Machine, part: int, highest_first: bool, cutoff: float) -> tuple[float, bool]:
+    clock: Row = machine.clock[0]
+    rounds = min(max(_EVENTS // clock.events_a_round, _LEAST_ROUNDS), _MOST_ROUNDS)
+    reset(machine, part, highest_first, np.int64(NEVER))
+    mean, since_round, since_ns = 0.0, 0, 0
+    for to_round in (_WARM_ROUNDS, _EARLY_ROUNDS, rounds):
+        stop = advance(machine, to_round, _MOST_UNEVEN * rounds * clock.events_a_round, np.bool_(True))
+        if stop == Stop.REPEATED:
+            samples = NEVER
+            for index in range(len(machine.cores)):
+                core: Row = machine.cores[index]
+                if core.state != State.OFF and core.state != State.SPINNING:
+                    samples = min(samples, core.round - core.saved_round)
+            return (clock.now - clock.saved_now) / samples, True
+        if stop != Stop.PAUSED:
+            return (0.0, True) if stop == Stop.STILL else (inf, False)
+        if clock.slowest_round < to_round:
+            return max(mean, clock.now / (clock.slowest_round + 1)), False
+        mean = (clock.now - since_ns) / (clock.slowest_round - since_round)
+        if to_round == _EARLY_ROUNDS and mean > cutoff * _HOPELESS:
+            break
+        since_round, since_ns = clock.slowest_round, clock.now
+    return mean, False
+
+
+@kernel
+def _run(
+    machine: Machine,
+    chip: Chip,
+    events: NDArray[np.void],
+    starts: NDArray[np.int64],
+    registers: NDArray[np.void],
+    cutoff: float,
+) -> tuple[float, bool]:
+    if not load(machine, chip, events, starts, registers):
+        return inf, False
+    period, proved = 0.0, True
+    for part in range(machine.clock[0].parts):
+        for tie in range(2):
+            ns, repeated = _run_part(machine, part, tie > 0, cutoff)
+            period, proved = max(period, ns), proved and repeated
+            if period > cutoff:
+                return period, proved and not machine.clock[0].tied and machine.clock[0].parts == 1
+            if not machine.clock[0].tied:
+                break
+    return period, proved
+
+
+class Trials:
+    """A draft to lower plans into, and a machine to time them on. Each thread needs its own."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.chip = problem.chip
+        self.draft: Draft = new_draft(problem)
+        self.machine = new_machine(len(problem.tour), len(self.draft.events), len(self.draft.registers))
+        self._totals = self.draft.totals[0]
+
+    @property
+    def bound_ns(self) -> int:
+        return int(self._totals["bound_ns"])
+
+    def period(self, cutoff: float = inf) -> tuple[float, bool]:
+        """The drafted program's period and whether it is proved. Past `cutoff`, it is only a rough one."""
+        draft = self.draft
+        registers = draft.registers[: self._totals["registers"]]
+        ns, proved = _run(self.machine, self.chip, draft.events, draft.starts, registers, cutoff)
+        return max(ns, float(self._totals["bound_ns"])), proved
+
+    def critical_tasks(self) -> NDArray[np.int64]:
+        """The tasks on the critical cycle of the run that `period` has just made, roughly."""
+        clock = self.machine.clock[0]
+        room = 8 * int(clock["events_a_round"])
+        traced = tracing(self.machine, room)
+        advance(traced, int(clock["slowest_round"]) + 4, int(clock["events"]) + room, False)
+        spans = recorded(traced)
+        parents, chain = spans["parent"].tolist(), [len(spans) - 1]
+        while chain[-1] >= 0:
+            chain.append(parents[chain[-1]])
+        tasks = self.draft.events["tag"][spans["event"][chain[:-1]]].astype(np.int64)
+        return np.unique(tasks[tasks >= 0])
