@@ -163,12 +163,12 @@ def _path_over_cores(graph: Graph, target: Target, least: Floors, crossing: _Cro
 
 
 def _paths_over_stages(graph: Graph, least: Floors, crossing: _Crossing, stages: int) -> Bound:
-    """Between two barriers a stage runs every path inside it, with the load before and the store after."""
+    """Between two barriers a stage runs every path inside it. Its loads and stores may overlap a barrier."""
     order = np.array(graph.order)
     place = np.argsort(order)
     edges = np.argsort(place[least.target])
     starts = np.searchsorted(place[least.target[edges]], np.arange(len(order) + 1))
-    costs = (crossing.unavoidable[edges], least.store[edges], least.load[edges])
+    costs = (crossing.unavoidable[edges], np.zeros_like(edges), np.zeros_like(edges))
     ns = least_period(Paths(least.work[order], starts, place[least.source[edges]], *costs), stages)
     if stages == 1:
         return Bound(ns, "One stage runs the whole of the longest path for each sample.")

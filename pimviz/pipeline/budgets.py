@@ -9,7 +9,6 @@ from pimviz.model.schedule import Barrier
 from pimviz.model.target import Target
 from pimviz.model.units import counted
 from pimviz.pipeline.floors import floors
-from pimviz.pipeline.pack import least_cores
 
 # A core changes stage only if the model expects the slower of the two to gain this share.
 _WORTHWHILE = 0.02
@@ -32,10 +31,9 @@ class Demand:
 
 
 def demands(
-    graph: Graph, target: Target, stage_of: Sequence[int], barrier: Barrier, pinned_cores: Sequence[int]
+    graph: Graph, target: Target, stage_of: Sequence[int], barrier: Barrier, needs: Sequence[int]
 ) -> list[Demand]:
-    """Each stage's demand. Raises DoesNotFit if the stages need more cores than the target has."""
-    needs = list(map(max, least_cores(graph, target, stage_of), pinned_cores))
+    """Each stage's demand. Raises DoesNotFit if they need more cores in all than the target has."""
     if sum(needs) > target.cores:
         raise DoesNotFit(
             f"with these cuts the stages need {counted(sum(needs), 'core')} for their tasks and weights, "

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
-from pimviz.pipeline.draft import SPARE, Draft
+from pimviz.pipeline.revision import SPARE, Revision
 
 _NOWHERE = -1
 
 
-def carried_over(graph: Graph, target: Target, old: Schedule) -> tuple[Draft, list[int]]:
-    """A draft in which every task that can has kept its stage and core, and the tasks that found no room.
+def carried_over(graph: Graph, target: Target, old: Schedule) -> tuple[Revision, list[int]]:
+    """A revision in which every task that can has kept its stage and core, and the tasks that found no room.
 
     Those lie on an arbitrary core, so that their stage must be packed again. Pins that cannot hold are gone.
     """
@@ -20,24 +20,24 @@ def carried_over(graph: Graph, target: Target, old: Schedule) -> tuple[Draft, li
     labels += [SPARE] * (target.cores - len(labels))
     order = _nearest_order(graph, old.order or [graph.tasks[task].id for task in graph.order])
     stage_of = _nearest_stages(graph, old, order)
-    draft = Draft(graph, target, old, stage_of, [_NOWHERE] * len(order), labels, order)
-    draft.drop_empty_stages()
-    chip = _Chip(draft)
+    revision = Revision(graph, target, old, stage_of, [_NOWHERE] * len(order), labels, order)
+    revision.drop_empty_stages()
+    chip = _Chip(revision)
     pins = set(old.pinned)
     for task in sorted(order, key=lambda task: graph.tasks[task].id not in pins):
         core = old.core_of.get(graph.tasks[task].id, target.cores)
         if (
             core < target.cores
-            and draft.stage_of_core[core] == draft.stage_of[task]
+            and revision.stage_of_core[core] == revision.stage_of[task]
             and chip.holds(core, task)
         ):
             chip.place(core, task)
     kept = [
-        task for task in old.pinned if task in graph.index and draft.core_of[graph.index[task]] != _NOWHERE
+        task for task in old.pinned if task in graph.index and revision.core_of[graph.index[task]] != _NOWHERE
     ]
-    draft.base = old.model_copy(update={"pinned": tuple(kept)})
-    homeless = [task for task in order if draft.core_of[task] == _NOWHERE and not chip.find_room(task)]
-    return draft, homeless
+    revision.base = old.model_copy(update={"pinned": tuple(kept)})
+    homeless = [task for task in order if revision.core_of[task] == _NOWHERE and not chip.find_room(task)]
+    return revision, homeless
 
 
 def _nearest_order(graph: Graph, old_order: Sequence[str]) -> list[int]:
@@ -67,14 +67,14 @@ def _nearest_stages(graph: Graph, old: Schedule, order: list[int]) -> list[int]:
 class _Chip:
     """The weights and the work that each core has been given so far."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-        self.weights: list[set[str]] = [set() for _ in draft.stage_of_core]
-        self.room = [draft.target.weight_capacity] * draft.target.cores
-        self.work = [0] * draft.target.cores
+    def __init__(self, revision: Revision) -> None:
+        self.revision = revision
+        self.weights: list[set[str]] = [set() for _ in revision.stage_of_core]
+        self.room = [revision.target.weight_capacity] * revision.target.cores
+        self.work = [0] * revision.target.cores
 
     def _added(self, core: int, task: int) -> int:
-        weights = self.draft.graph.tasks[task].weights
+        weights = self.revision.graph.tasks[task].weights
         return sum(size for name, size in weights.items() if name not in self.weights[core])
 
     def holds(self, core: int, task: int) -> bool:
@@ -82,16 +82,16 @@ class _Chip:
 
     def place(self, core: int, task: int) -> None:
         self.room[core] -= self._added(core, task)
-        self.weights[core].update(self.draft.graph.tasks[task].weights)
-        self.work[core] += self.draft.graph.tasks[task].cost_ns
-        self.draft.core_of[task] = core
-        self.draft.stage_of_core[core] = self.draft.stage_of[task]
+        self.weights[core].update(self.revision.graph.tasks[task].weights)
+        self.work[core] += self.revision.graph.tasks[task].cost_ns
+        self.revision.core_of[task] = core
+        self.revision.stage_of_core[core] = self.revision.stage_of[task]
 
     def find_room(self, task: int) -> bool:
         """Place a task on the least busy core of its stage that holds it, or else on a spare one."""
-        for stage in (self.draft.stage_of[task], SPARE):
-            if roomy := [core for core in self.draft.cores(stage) if self.holds(core, task)]:
+        for stage in (self.revision.stage_of[task], SPARE):
+            if roomy := [core for core in self.revision.cores(stage) if self.holds(core, task)]:
                 self.place(min(roomy, key=self.work.__getitem__), task)
                 return True
-        self.draft.core_of[task] = next(iter(self.draft.cores(self.draft.stage_of[task])), 0)
+        self.revision.core_of[task] = next(iter(self.revision.cores(self.revision.stage_of[task])), 0)
         return False

@@ -14,10 +14,10 @@ from pimviz.model.target import Target
 from pimviz.model.units import counted
 from pimviz.pipeline.budgets import donor
 from pimviz.pipeline.carry_over import carried_over
-from pimviz.pipeline.draft import SPARE, Draft
 from pimviz.pipeline.first import first_schedule
 from pimviz.pipeline.graph_edits import position_of
 from pimviz.pipeline.options import SearchOptions
+from pimviz.pipeline.revision import SPARE, Revision
 
 
 def listing(graph: Graph, schedule: Schedule) -> list[int]:
@@ -58,10 +58,10 @@ def move_cut(
         )
     if position == current:
         return schedule
-    draft = Draft.of(graph, target, schedule)
+    revision = Revision.of(graph, target, schedule)
     for task in listing(graph, schedule)[min(position, current) : max(position, current)]:
-        draft.stage_of[task] = cut + (position < current)
-    return draft.followed(draft.budgets) if follow else draft.packed(draft.budgets)
+        revision.stage_of[task] = cut + (position < current)
+    return revision.followed(revision.budgets) if follow else revision.packed(revision.budgets)
 
 
 def add_cut(graph: Graph, target: Target, schedule: Schedule, position: int) -> Schedule:
@@ -71,29 +71,29 @@ def add_cut(graph: Graph, target: Target, schedule: Schedule, position: int) -> 
     if not 0 < position < len(graph.tasks):
         raise InputError(f"a cut at {position} would leave a stage with no tasks. Put it between two tasks.")
     _check_stages(graph, target, schedule.stages + 1)
-    draft, tasks = Draft.of(graph, target, schedule), listing(graph, schedule)
-    split = draft.stage_of[tasks[position]]
-    draft.renumber([stage + (stage > split) for stage in range(draft.stages)])
+    revision, tasks = Revision.of(graph, target, schedule), listing(graph, schedule)
+    split = revision.stage_of[tasks[position]]
+    revision.renumber([stage + (stage > split) for stage in range(revision.stages)])
     for task in tasks[position:]:
-        draft.stage_of[task] = max(draft.stage_of[task], split + 1)
+        revision.stage_of[task] = max(revision.stage_of[task], split + 1)
     # A core goes with its pinned tasks, or else with the half that it does most work for.
-    lean = dict.fromkeys(draft.cores(split), 0)
-    for task, core in enumerate(draft.core_of):
+    lean = dict.fromkeys(revision.cores(split), 0)
+    for task, core in enumerate(revision.core_of):
         if core in lean:
-            lean[core] += (graph.tasks[task].cost_ns + 1) * (1 if draft.stage_of[task] > split else -1)
+            lean[core] += (graph.tasks[task].cost_ns + 1) * (1 if revision.stage_of[task] > split else -1)
     for core, later in lean.items():
-        draft.stage_of_core[core] += later > 0
-    for task in draft.pinned:
-        draft.stage_of_core[draft.core_of[task]] = draft.stage_of[task]
-    return draft.followed(draft.budgets)
+        revision.stage_of_core[core] += later > 0
+    for task in revision.pinned:
+        revision.stage_of_core[revision.core_of[task]] = revision.stage_of[task]
+    return revision.followed(revision.budgets)
 
 
 def remove_cut(graph: Graph, target: Target, schedule: Schedule, cut: int) -> Schedule:
     """Join the stages on either side of a cut, with the cores of both."""
     _check_exists("cut", cut, schedule.stages - 1)
-    draft = Draft.of(graph, target, schedule)
-    draft.renumber([stage - (stage > cut) for stage in range(draft.stages)])
-    return draft.schedule()
+    revision = Revision.of(graph, target, schedule)
+    revision.renumber([stage - (stage > cut) for stage in range(revision.stages)])
+    return revision.schedule()
 
 
 def set_budget(graph: Graph, target: Target, schedule: Schedule, stage: int, cores: int) -> Schedule:
@@ -105,16 +105,16 @@ def set_budget(graph: Graph, target: Target, schedule: Schedule, stage: int, cor
     _check_exists("stage", stage, schedule.stages)
     if cores < 1:
         raise InputError(f"stage {stage} needs at least 1 core. To be rid of the stage, remove a cut.")
-    draft = Draft.of(graph, target, schedule)
-    extra = cores - draft.budgets[stage]
+    revision = Revision.of(graph, target, schedule)
+    extra = cores - revision.budgets[stage]
     if not extra:
         return schedule
-    idle = [core for core in draft.idle_cores() if (draft.stage_of_core[core] == stage) == (extra < 0)]
+    idle = [core for core in revision.idle_cores() if (revision.stage_of_core[core] == stage) == (extra < 0)]
     for core in idle[: abs(extra)]:
-        draft.stage_of_core[core] = SPARE
-    budgets = draft.budgets
+        revision.stage_of_core[core] = SPARE
+    budgets = revision.budgets
     budgets[stage] = cores
-    stages = draft.demands()
+    stages = revision.demands()
     while sum(budgets) > target.cores:
         if (giver := donor(stages, budgets, stage)) is None:
             most = target.cores - sum(budgets) + cores
@@ -123,7 +123,7 @@ def set_budget(graph: Graph, target: Target, schedule: Schedule, stage: int, cor
                 f"{'remove a cut, or ' if most < target.cores else ''}use a target with more cores."
             )
         budgets[giver] -= 1
-    return draft.packed(budgets)
+    return revision.packed(budgets)
 
 
 def _check_stages(graph: Graph, target: Target, count: int) -> None:
@@ -148,7 +148,7 @@ def set_stages(graph: Graph, target: Target, schedule: Schedule, count: int) -> 
         schedule = _split_a_stage(graph, target, schedule)
     while schedule.stages > count:
         joined = [remove_cut(graph, target, schedule, cut) for cut in range(schedule.stages - 1)]
-        schedule = min(joined, key=Draft.of(graph, target, schedule).bound_ns)
+        schedule = min(joined, key=Revision.of(graph, target, schedule).bound_ns)
     return schedule
 
 
@@ -188,62 +188,62 @@ def move_task(
 
     A spare or idle core joins the stage. If no core of the stage has room, the stage is packed again.
     """
-    draft, moved = Draft.of(graph, target, schedule), position_of(graph, task)
-    stage = _destination(draft, moved, stage, core)
-    if stage == draft.stage_of[moved] and core in (None, draft.core_of[moved]):
+    revision, moved = Revision.of(graph, target, schedule), position_of(graph, task)
+    stage = _destination(revision, moved, stage, core)
+    if stage == revision.stage_of[moved] and core in (None, revision.core_of[moved]):
         return schedule
     if task in schedule.pinned:
-        raise draft.pin_error(moved, "move it")
-    _check_edges(draft, moved, stage)
-    draft.stage_of[moved] = stage
+        raise revision.pin_error(moved, "move it")
+    _check_edges(revision, moved, stage)
+    revision.stage_of[moved] = stage
     if core is not None:
-        draft.stage_of_core[core], draft.core_of[moved] = stage, core
-        draft.drop_empty_stages()
-        placed = draft.schedule()
+        revision.stage_of_core[core], revision.core_of[moved] = stage, core
+        revision.drop_empty_stages()
+        placed = revision.schedule()
         placed.check(graph, target)
         return placed
-    home = draft.core_of[moved]
-    draft.drop_empty_stages()
+    home = revision.core_of[moved]
+    revision.drop_empty_stages()
     choices = []
-    for core in draft.cores(draft.stage_of[moved]):
-        draft.core_of[moved] = core
-        if draft.weight_on(core) <= target.weight_capacity:
-            choices.append(draft.schedule())
+    for core in revision.cores(revision.stage_of[moved]):
+        revision.core_of[moved] = core
+        if revision.weight_on(core) <= target.weight_capacity:
+            choices.append(revision.schedule())
     if choices:
-        return min(choices, key=draft.bound_ns)
-    draft.core_of[moved] = home
-    return draft.followed(draft.budgets)
+        return min(choices, key=revision.bound_ns)
+    revision.core_of[moved] = home
+    return revision.followed(revision.budgets)
 
 
-def _destination(draft: Draft, task: int, stage: int | None, core: int | None) -> int:
+def _destination(revision: Revision, task: int, stage: int | None, core: int | None) -> int:
     if stage is not None:
-        _check_exists("stage", stage, draft.stages)
+        _check_exists("stage", stage, revision.stages)
     if core is None:
         if stage is None:
             raise InputError("a move needs somewhere to go. Give a stage or a core.")
         return stage
-    _check_exists("core", core, draft.target.cores)
-    owner = draft.stage_of_core[core]
+    _check_exists("core", core, revision.target.cores)
+    owner = revision.stage_of_core[core]
     if stage is None:
-        return draft.stage_of[task] if owner == SPARE else owner
-    if stage != owner and any(on == core and other != task for other, on in enumerate(draft.core_of)):
+        return revision.stage_of[task] if owner == SPARE else owner
+    if stage != owner and any(on == core and other != task for other, on in enumerate(revision.core_of)):
         raise InputError(
             f"core {core} works for stage {owner}. Choose a core of stage {stage}, or an idle one."
         )
     return stage
 
 
-def _check_edges(draft: Draft, task: int, stage: int) -> None:
-    for edge, (source, end) in zip(draft.graph.edges, draft.graph.links, strict=True):
-        if end == task and draft.stage_of[source] > stage:
+def _check_edges(revision: Revision, task: int, stage: int) -> None:
+    for edge, (source, end) in zip(revision.graph.edges, revision.graph.links, strict=True):
+        if end == task and revision.stage_of[source] > stage:
             raise DoesNotFit(
                 f"task {edge.target!r} cannot go to stage {stage}: it needs the output of {edge.source!r}, "
-                f"in stage {draft.stage_of[source]}. Move {edge.source!r} first, or move the cut."
+                f"in stage {revision.stage_of[source]}. Move {edge.source!r} first, or move the cut."
             )
-        if source == task and draft.stage_of[end] < stage:
+        if source == task and revision.stage_of[end] < stage:
             raise DoesNotFit(
                 f"task {edge.source!r} cannot go to stage {stage}: its output is needed by {edge.target!r}, "
-                f"in stage {draft.stage_of[end]}. Move {edge.target!r} first, or move the cut."
+                f"in stage {revision.stage_of[end]}. Move {edge.target!r} first, or move the cut."
             )
 
 
@@ -267,9 +267,9 @@ def refit(graph: Graph, target: Target, old_schedule: Schedule) -> Schedule:
         old_schedule.check(graph, target)
         return old_schedule
     if not old_schedule.core_of.keys().isdisjoint(graph.index):
-        draft, homeless = carried_over(graph, target, old_schedule)
+        revision, homeless = carried_over(graph, target, old_schedule)
         with suppress(DoesNotFit):
-            refitted = draft.followed(draft.budgets) if homeless else draft.schedule()
+            refitted = revision.followed(revision.budgets) if homeless else revision.schedule()
             refitted.check(graph, target)
             return refitted
     return _afresh(graph, target, old_schedule, max_stages=min(old_schedule.stages, target.cores))

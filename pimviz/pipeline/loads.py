@@ -1,0 +1,94 @@
+"""A graph as the arrays from which the load and the weights of any stage can be summed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pimviz.model.errors import InputError
+from pimviz.model.graph import Graph
+from pimviz.model.target import Target
+
+Ints = NDArray[np.int64]
+
+_MOST_NS = 2**61
+
+
+class Lists(NamedTuple):
+    """List `i` is `items[starts[i]:starts[i + 1]]`."""
+
+    starts: Ints
+    items: Ints
+
+
+class Loads(NamedTuple):
+    """Tasks are numbered in a topological order.
+
+    A net is something that several tasks have in common. A tensor is one: its members are its producer,
+    then its consumers, and it has a time to read and to write. A shared weight is one with a size.
+    """
+
+    cost: Ints  # by task, with the shared memory's time for its own input and output
+    weight: Ints  # by task: the weights that it shares with no other
+    nets: Lists  # by task
+    members: Lists  # this and the next three are by net
+    read: Ints
+    write: Ints
+    size: Ints
+    capacity: int
+
+
+def ints(values: Sequence[int]) -> Ints:
+    return np.array(values, dtype=np.int64)
+
+
+def as_lists(lists: Sequence[Sequence[int]]) -> Lists:
+    return Lists(np.cumsum([0, *map(len, lists)], dtype=np.int64), ints(list(chain.from_iterable(lists))))
+
+
+def loads_of(graph: Graph, target: Target, tasks: Sequence[int]) -> Loads:
+    """The loads of these tasks, given by position in a topological order, and of the edges between them.
+
+    Raises InputError if they cannot be summed exactly.
+    """
+    memory, number = target.memory, {task: number for number, task in enumerate(tasks)}
+
+    def words(size: int) -> int:
+        return -(-size // memory.word_bytes)
+
+    tensors: dict[tuple[int, str | int, int], set[int]] = defaultdict(set)
+    for position, (edge, (source, end)) in enumerate(zip(graph.edges, graph.links, strict=True)):
+        if edge.bytes and source in number and end in number:
+            tensors[number[source], edge.tensor or position, words(edge.bytes)].add(number[end])
+    chosen = [graph.tasks[task] for task in tasks]
+    uses = Counter(name for task in chosen for name in task.weights)
+    users: dict[str, list[int]] = defaultdict(list)
+    for at, task in enumerate(chosen):
+        for name in task.weights:
+            if uses[name] > 1:
+                users[name].append(at)
+    members = [[source, *sorted(ends)] for (source, _, _), ends in tensors.items()] + list(users.values())
+    nets: list[list[int]] = [[] for _ in tasks]
+    for net, joined in enumerate(members):
+        for member in joined:
+            nets[member].append(net)
+    cost = [
+        task.cost_ns + words(task.load_bytes) * memory.read_ns + words(task.store_bytes) * memory.write_ns
+        for task in chosen
+    ]
+    sizes = [size for _, _, size in tensors] + [0] * len(users)
+    if sum(cost) + sum(sizes) * (memory.read_ns + memory.write_ns) > _MOST_NS:
+        raise InputError("the graph's transfers take over 10^18 ns. Check the units of bytes and of memory.")
+    return Loads(
+        ints(cost),
+        ints([sum(size for name, size in task.weights.items() if uses[name] == 1) for task in chosen]),
+        as_lists(nets),
+        as_lists(members),
+        ints(sizes) * memory.read_ns,
+        ints(sizes) * memory.write_ns,
+        ints([0] * len(tensors) + [graph.weight_sizes[name] for name in users]),
+        target.weight_capacity,
+    )
