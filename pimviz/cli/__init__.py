@@ -1,1 +1,89 @@
-"""The command line."""
+"""The command line: a thin layer over pimviz.api. A command imports what it needs when it runs."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Annotated
+
+import typer
+
+from pimviz import __version__
+from pimviz.cli.convert import convert
+from pimviz.cli.cycle import cycle
+from pimviz.cli.evaluate import evaluate
+from pimviz.cli.explore import explore
+from pimviz.cli.output import note, showing_notes
+from pimviz.cli.partition import partition
+from pimviz.cli.report import report
+from pimviz.cli.samples import samples
+from pimviz.cli.schedule import schedule
+from pimviz.cli.simulate import simulate
+from pimviz.cli.sweep import sweep
+from pimviz.model.errors import InputError, PimvizError
+
+COMMANDS = (explore, schedule, evaluate, simulate, partition, cycle, convert, sweep, report, samples)
+
+# Rich's help takes longer to import than all the rest of `pimviz --help`.
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _command in COMMANDS:
+    app.command()(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pimviz {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _pimviz(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Explore schedules for processing-in-memory chips.
+
+    \b
+    pimviz [FILE] [--port N] [--host ADDRESS] [--no-browser]   opens the explorer
+    pimviz schedule diamond                                    schedules a sample
+    pimviz COMMAND --help                                      says more
+    """
+
+
+def _with_command(arguments: Sequence[str]) -> list[str]:
+    """The arguments, with `explore` in front if they name no command."""
+    names, first = [command.__name__ for command in COMMANDS], next(iter(arguments), "")
+    if first in (*names, "-h", "--help", "--version"):
+        return list(arguments)
+    if first.isalpha() and not os.path.lexists(first):
+        for near in get_close_matches(first.lower(), names, n=1, cutoff=0.7):
+            raise InputError(f"there is no command or file called {first!r}. Did you mean {near!r}?")
+    return ["--help"] if first == "help" else ["explore", *arguments]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status: 1 for a refusal or a deadlock, and 2 for wrong usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with showing_notes():
+            app(_with_command(sys.argv[1:] if arguments is None else arguments), prog_name="pimviz")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except PimvizError as error:
+        note(f"Error: {error}")
+    except MemoryError:
+        note("Error: this machine has too little memory for the job. Use a smaller input.")
+    except OSError as error:
+        note(f"Error: {error}.")
+        # Python would flush the same output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 1

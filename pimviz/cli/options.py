@@ -1,19 +1,21 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
 from pimviz.model.errors import InputError
 
 if TYPE_CHECKING:
-    from pimviz.formats.options import ReadOptions
+    from pimviz.api.designs import Settings
+    from pimviz.api.inputs import Reading
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object in place of the table.")]
 GraphName = Annotated[
     str, Argument(metavar="GRAPH", help="A graph, model or project file, or a sample's name.")
 ]
+ScheduleFile = Annotated[str | None, Argument(metavar="[SCHEDULE]", help="A schedule file.")]
 TargetName = Annotated[
     str | None, Option("--target", "-t", metavar="T", help="A target file or a preset. Picked if left out.")
 ]
@@ -34,22 +36,24 @@ Budget = Annotated[int | None, Option(metavar="N", help="The most simulations (d
 Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same search.")]
 Rounds = Annotated[int | None, Option(metavar="N", help="Run N rounds before settling for an estimate.")]
 
+Suggest = Annotated[bool, Option("--suggest", help="List the single edits that would help most.")]
+
 TraceFile = Annotated[Path | None, Option("--trace", metavar="FILE", help="Write a Perfetto trace.")]
 SvgFile = Annotated[Path | None, Option("--svg", metavar="FILE", help="Write the timeline as SVG.")]
 
 
-def read_options(
-    cost: str | None, unit: str | None, size: str | None, dims: list[str] | None
-) -> "ReadOptions":
+def reading(cost: str | None, unit: str | None, size: str | None, dims: list[str] | None) -> "Reading":
     """Raises InputError."""
-    from pimviz.formats.options import ReadOptions
-
     dimensions = {}
     for setting in dims or ():
         name, _, value = (part.strip() for part in setting.rpartition("="))
         if not name or not value.isdecimal() or len(value) > 15 or int(value) < 1:
-            raise InputError(
-                f"--dim {setting} should be a name and a size, such as --dim sequence_length=128."
-            )
+            raise InputError(f"--dim {setting} should be a name and a size, such as --dim sequence=128.")
         dimensions[name] = int(value)
-    return ReadOptions(cost, unit, dimensions, size)
+    return {"cost": cost, "unit": unit, "size": size, "dimensions": dimensions}
+
+
+def settings(*values: int | str | None) -> "Settings":
+    """The options from --stages to --seed, in the order that commands list them. The API validates them."""
+    names = ("stages", "max_stages", "buffers", "routing", "barrier", "budget", "seed")
+    return cast("Settings", dict(zip(names, values, strict=True)))

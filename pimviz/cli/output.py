@@ -4,14 +4,20 @@ Users' text is never read as Rich markup, and its control characters are shown a
 """
 
 import json
+import logging
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from pimviz.model.units import counted
+
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
+
+    from pimviz.compiled import Stopwatch
+    from pimviz.model.target import Target
 
 # C0 and C1 controls, line separators, the marks that reverse text, and halves of characters.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -33,6 +39,41 @@ def note(text: str) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False), flush=True)
+
+
+class _Notes(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.said.append(record.getMessage())
+        note(self.said[-1])
+
+
+_NOTES = _Notes()
+
+
+@contextmanager
+def showing_notes() -> Iterator[None]:
+    """Print what the API says that it assumed or picked, and keep it for `print_result`."""
+    logger = logging.getLogger("pimviz")
+    _NOTES.said.clear()
+    logger.addHandler(_NOTES)
+    try:
+        yield
+    finally:
+        logger.removeHandler(_NOTES)
+
+
+def print_result(fields: Mapping[str, object], seconds: float) -> None:
+    """A command's one JSON object."""
+    print_json({**fields, "notes": _NOTES.said, "seconds": seconds})
+
+
+def target_words(target: "Target") -> str:
+    cores = counted(target.cores, "core")
+    return f"{target.name} ({cores})" if target.name else cores
 
 
 def _console(stderr: bool = False) -> "Console":
@@ -92,14 +133,13 @@ def print_table(
 
 
 @contextmanager
-def computing() -> Iterator[None]:
-    """Run compiled code, saying so if it has to be compiled first."""
-    from pimviz.compiled import announcing_compilation
+def computing() -> Iterator["Stopwatch"]:
+    """Time a computation, and say so if the engine has to be compiled first."""
+    from pimviz.compiled import announcing_compilation, stopwatch
 
-    with announcing_compilation(
-        lambda: note("Compiling the engine. Only the first run has to wait for this.")
-    ):
-        yield
+    waiting = "Compiling the engine. Only the first run has to wait for this."
+    with announcing_compilation(lambda: note(waiting)), stopwatch() as watch:
+        yield watch
 
 
 @contextmanager

@@ -26,7 +26,7 @@ _MEMORY = {"read_ns": 17, "write_ns": 23, "request_ns": 2, "response_ns": 3}
 class Design:
     """`network`, `copies` and `schedule` are set if the graph was converted from a network.
 
-    `notes` say what was assumed or picked on the way, and are for the user to see.
+    So are `crossbars`, which counts copies too, and `macs`. `notes` say what was assumed or picked on the way, and are for the user to see.
     """
 
     graph: Graph
@@ -35,6 +35,8 @@ class Design:
     copies: Mapping[str, int] = field(default_factory=dict)
     schedule: Schedule | None = None
     notes: tuple[str, ...] = ()
+    crossbars: int = 0
+    macs: int = 0
 
 
 def open_design(
@@ -74,7 +76,9 @@ def open_design(
         progress=progress,
     )
     notes = made.notes if target else (picked_note(chip), *made.notes)
-    return Design(made.graph, chip, source, made.copies, schedule or made.schedule, notes)
+    return Design(
+        made.graph, chip, source, made.copies, schedule or made.schedule, notes, made.crossbars, made.macs
+    )
 
 
 def picked_note(target: Target) -> str:

@@ -28,7 +28,17 @@ if TYPE_CHECKING:
     from pimviz.model.periodic import PeriodicGraph
     from pimviz.network.layers import Network
 
-__all__ = ["EXTENSIONS", "Document", "NeedsChoice", "ReadOptions", "expect", "from_data", "kind_of", "read"]
+__all__ = [
+    "EXTENSIONS",
+    "KINDS",
+    "Document",
+    "NeedsChoice",
+    "ReadOptions",
+    "expect",
+    "from_data",
+    "kind_of",
+    "read",
+]
 
 Document: TypeAlias = "Graph | Network | Program | PeriodicGraph | Target | Schedule | Kernel | Project"
 
@@ -53,7 +63,7 @@ _BY_CONTENT = {
     "dot": r"(?i)^[ \t]*(?:strict\s+)?(?:di)?graph\b[^{]{0,200}\{",
     "table": r"[,;\t]",
 }
-_KINDS = {
+KINDS = {
     "Graph": "a task graph",
     "Network": "a neural network",
     "Program": "a program",
@@ -155,9 +165,9 @@ def from_data(data: Any, name: str, options: ReadOptions | None = None) -> Docum
 
             return Project.from_json(data)
         case "Kernel":
-            from pimviz.formats.kernel_file import read_kernel
+            from pimviz.formats.kernel_file import kernel_from_json
 
-            return read_kernel(data, name)
+            return kernel_from_json(data, name)
         case "Network":
             from pimviz.network.layers import Network
 
@@ -192,12 +202,12 @@ def _kind_in(data: object) -> str:
 
 def kind_of(document: object) -> str:
     """What a document is, in words such as "a task graph"."""
-    return _KINDS[type(document).__name__]
+    return KINDS[type(document).__name__]
 
 
 def expect(document: Document, name: str, *kinds: str) -> Any:
     """The document, if its class has one of these names. Otherwise raises InputError, saying what it is."""
     if type(document).__name__ not in kinds:
-        wanted = listed([_KINDS[kind] for kind in kinds]).replace(" and ", " or ")
+        wanted = listed([KINDS[kind] for kind in kinds]).replace(" and ", " or ")
         raise InputError(f"{name} is {kind_of(document)}, but {wanted} is needed here. Choose another file.")
     return document

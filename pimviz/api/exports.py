@@ -1,0 +1,100 @@
+"""Pictures of any result: Plotly figures, SVG and Perfetto traces."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
+
+from pimviz.api.inputs import TargetSource, load_target
+from pimviz.kernel.build import KernelBuild
+from pimviz.model.errors import InputError
+from pimviz.model.periodic import PeriodicGraph
+from pimviz.model.units import listed
+from pimviz.pipeline.evaluate import Evaluation
+from pimviz.pipeline.search import SearchResult
+from pimviz.pipeline.sweep import Sweep
+from pimviz.timing.deadlock import Deadlock
+from pimviz.timing.ratio import cycle_ratio
+from pimviz.timing.result import Timing
+from pimviz.views import catalogue
+from pimviz.views.bars import Timeline
+from pimviz.views.bars_chart import bars_chart
+from pimviz.views.chart import Chart
+from pimviz.views.compare import Comparison, causes_chart
+from pimviz.views.cycle import periodic_cycle, ring_chart
+from pimviz.views.kernel_timeline import kernel_timeline
+from pimviz.views.palette import Theme
+from pimviz.views.perfetto import perfetto_trace
+from pimviz.views.svg import to_svg
+from pimviz.views.sweep import sweep_chart
+from pimviz.views.timeline import deadlock_timeline
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+Timed: TypeAlias = SearchResult | Evaluation | Timing
+HasTimeline: TypeAlias = Timed | Deadlock | KernelBuild | Comparison
+Drawable: TypeAlias = HasTimeline | Sweep | PeriodicGraph
+
+
+def _timeline(result: object) -> Timeline:
+    if isinstance(result, Timed):
+        return catalogue.timeline_of(result)
+    if isinstance(result, Deadlock):
+        return deadlock_timeline(result)
+    if isinstance(result, KernelBuild):
+        return kernel_timeline(result)
+    if isinstance(result, Comparison):
+        return result.timeline
+    raise InputError(
+        f"a {type(result).__name__} has no timeline. Give the result of schedule, evaluate, simulate or kernel."
+    )
+
+
+def charts(result: Drawable, target: TargetSource | None = None) -> Mapping[str, Callable[[], Chart]]:
+    """How to draw each view of a result, by name."""
+    if isinstance(result, Timed):
+        return catalogue.charts_of(result, None if target is None else load_target(target))
+    if isinstance(result, Sweep):
+        return {
+            "latency": partial(sweep_chart, result, "latency"),
+            "cores": partial(sweep_chart, result, "cores"),
+        }
+    if isinstance(result, PeriodicGraph):
+        return {"cycle": lambda: ring_chart(periodic_cycle(result, cycle_ratio(result)))}
+    causes = {"causes": partial(causes_chart, result)} if isinstance(result, Comparison) else {}
+    return {"timeline": partial(bars_chart, _timeline(result)), **causes}
+
+
+def _chart(result: Drawable, view: str | None, target: TargetSource | None, theme: str) -> Chart:
+    if theme not in ("light", "dark"):
+        raise InputError(f"there is no theme called {theme!r}. Use 'light' or 'dark'.")
+    views = charts(result, target)
+    view = view or ("timeline" if "timeline" in views else next(iter(views)))
+    if view not in views:
+        raise InputError(f"this result has no view called {view!r}. It has {listed([*views], len(views))}.")
+    return views[view]()
+
+
+def figure(
+    result: Drawable, view: str | None = None, *, target: TargetSource | None = None, theme: Theme = "light"
+) -> "Figure":
+    """A Plotly figure of a result, by default its timeline. Raises InputError, listing the views that it has.
+
+    A search has `stages`, `timeline`, `fill`, `cycle`, `chip`, `tree` and `progress`, and a sweep `latency`
+    and `cores`. The `fill` of a program's timing needs its `target`.
+    """
+    from pimviz.views.figure import to_plotly
+
+    return to_plotly(_chart(result, view, target, theme), theme)
+
+
+def svg(
+    result: Drawable, view: str | None = None, *, target: TargetSource | None = None, theme: Theme = "light"
+) -> str:
+    """The same picture as `figure`, as the text of an SVG file."""
+    return to_svg(_chart(result, view, target, theme), theme)
+
+
+def trace(result: HasTimeline) -> str:
+    """A result's timeline as the text of a trace that Perfetto opens. Raises InputError."""
+    return perfetto_trace(_timeline(result))

@@ -1,0 +1,169 @@
+"""From whatever a user passes (a path, a name, a dict, a NetworkX graph or our own object) to an object."""
+
+import logging
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+
+from pimviz.formats.files import read_bytes, write_atomic
+from pimviz.formats.load import KINDS, Document, expect, from_data, read
+from pimviz.formats.options import ReadOptions
+from pimviz.formats.samples import SAMPLES, Sample, named_target, target_names
+from pimviz.formats.text import MAX_NESTING, TOO_DEEP, dump_json
+from pimviz.model.errors import InputError
+from pimviz.model.schedule import Schedule
+from pimviz.model.target import Target
+from pimviz.model.validation import did_you_mean
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from pimviz.formats.project import Project
+    from pimviz.model.graph import Graph
+    from pimviz.model.program import Program
+
+# What was assumed or picked is logged as a warning, which Python prints unless logging is set up.
+tell = logging.getLogger("pimviz").warning
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = "FilePath | Mapping[str, Any] | nx.DiGraph | Document | Opened"
+TargetSource: TypeAlias = FilePath | Mapping[str, Any] | Target
+
+
+class Reading(TypedDict, total=False):
+    """The attribute of the costs and their unit, that of edges' bytes, and a model's symbolic dimensions."""
+
+    cost: str | None
+    unit: str | None
+    size: str | None
+    dimensions: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A document, what to call it in a message, and the sample that it is, if any."""
+
+    document: Any
+    name: str
+    sample: Sample | None = None
+
+
+def open_source(source: Source, *kinds: str, **reading: Unpack[Reading]) -> Opened:
+    """Open a source, which must be of one of the `kinds` (class names) if any are given."""
+    opened = source if isinstance(source, Opened) else _open(source, ReadOptions(**reading))
+    expect(opened.document, opened.name, *kinds or KINDS)
+    return opened
+
+
+def _open(source: object, options: ReadOptions) -> Opened:
+    if type(source).__name__ in KINDS and type(source).__module__.startswith("pimviz."):
+        return Opened(source, "the input")
+    if _is_name(source):
+        if source in SAMPLES:
+            return Opened(SAMPLES[str(source)].read(), str(source), SAMPLES[str(source)])
+        check_exists(str(source), "sample", list(SAMPLES))
+    if isinstance(source, str | os.PathLike):
+        name = os.fspath(source)
+        return Opened(read(read_bytes(name), name, options), name)
+    if is_networkx(source):
+        source = _node_link(source)
+    if not isinstance(source, Mapping):
+        raise InputError(
+            f"a {type(source).__name__} cannot be opened. Give a path, a sample's name, a dict or a "
+            "NetworkX graph."
+        )
+    return Opened(from_data(_plain(source), "graph", options), "the input")
+
+
+def is_networkx(source: object) -> bool:
+    # NetworkX is slow to import, and whoever has such a graph has imported it.
+    return "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph)
+
+
+def _is_name(source: object) -> bool:
+    """A file wins over a sample or a preset of the same name."""
+    return isinstance(source, str) and not os.path.isfile(source)  # noqa: PTH113 (Path raises on long names)
+
+
+def check_exists(name: str, kind: str, known: list[str]) -> None:
+    """Raise InputError if nothing has this path, offering the nearest of the `known` names."""
+    if not os.path.lexists(name):
+        hint = did_you_mean(name, known) or f" Check the path; `pimviz samples` lists the {kind}s."
+        raise InputError(f"there is no file or {kind} called {name!r:.300}.{hint}")
+
+
+def _node_link(graph: "nx.Graph") -> dict[str, Any]:
+    ids = {node: own if isinstance(own := _plain(node), int | float) else str(node) for node in graph}
+    return {
+        "directed": graph.is_directed(),
+        "graph": {"name": graph.name},
+        "nodes": [fields | {"id": ids[node]} for node, fields in graph.nodes(data=True)],
+        "edges": [fields | {"source": ids[a], "target": ids[b]} for a, b, fields in graph.edges(data=True)],
+    }
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """A copy with NumPy's numbers and arrays as Python's."""
+    if type(value) in (int, str, float):
+        return value
+    if depth > MAX_NESTING:
+        raise InputError(TOO_DEEP)
+    if isinstance(value, Mapping):
+        return {_key(key): _plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, depth + 1) for item in value]
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+def _key(key: object) -> object:
+    return key.item() if isinstance(key, np.generic) else str(key) if isinstance(key, tuple) else key
+
+
+def load(source: Source, **reading: Unpack[Reading]) -> Document:
+    """Open a file of any format, a sample, a dict or a NetworkX graph. Raises InputError.
+
+    >>> len(load("diamond").tasks)
+    5
+    """
+    return open_source(source, **reading).document
+
+
+def load_as(source: Source, *kinds: str) -> Any:
+    """`load`, refusing a document whose class has none of these names."""
+    return open_source(source, *kinds).document
+
+
+def load_target(target: TargetSource) -> Target:
+    """A target from a preset's name, a file, a dict or a project. Raises InputError.
+
+    >>> load_target("puma").cores
+    138
+    """
+    if _is_name(target):
+        if str(target).lower() in target_names():
+            return named_target(str(target).lower())
+        check_exists(str(target), "preset", target_names())
+    return _part(target, "Target")
+
+
+def load_schedule(schedule: Source) -> Schedule:
+    """A schedule from a file, a dict or a project. Raises InputError."""
+    return _part(schedule, "Schedule")
+
+
+def _part(source: Source, kind: str) -> Any:
+    opened = open_source(source)
+    if type(opened.document).__name__ == "Project":
+        return getattr(opened.document, kind.lower())
+    return expect(opened.document, opened.name, kind)
+
+
+def save(document: "Graph | Target | Schedule | Program | Project", path: FilePath) -> None:
+    """Write a document as JSON, whole or not at all. Raises InputError."""
+    if not hasattr(document, "to_json"):
+        raise InputError(f"a {type(document).__name__} has no file format. Save its graph or its schedule.")
+    write_atomic(path, dump_json(document.to_json()))

@@ -1,0 +1,35 @@
+"""Timing a program."""
+
+from pimviz.api.inputs import Opened, Source, TargetSource, load_target, open_source, tell
+from pimviz.formats.design import pick_program_target, picked_note
+from pimviz.model.errors import naming
+from pimviz.model.target import Target
+from pimviz.timing import simulate as engine
+from pimviz.timing.result import Timing
+
+
+def simulate(program: Source, target: TargetSource | None = None, *, rounds: int | None = None) -> Timing:
+    """Time a program and explain its period. Raises Deadlock and InputError.
+
+    A program whose state does not repeat runs for `rounds` rounds, and its period is an estimate.
+
+    >>> simulate({"cores": [[{"op": "work", "ns": 97}]]}, "puma").period.exact
+    Fraction(100, 1)
+    """
+    opened = open_source(program, "Program")
+    chip = program_target(opened, target)
+    with naming(opened.name):
+        opened.document.check(chip)
+    return engine.simulate(opened.document, chip, rounds=rounds)
+
+
+def program_target(program: Opened, target: TargetSource | None) -> Target:
+    """The target that was given, or the sample's own, or else one that the program fits."""
+    if target is not None:
+        return load_target(target)
+    if program.sample and (own := program.sample.read_target()):
+        return own
+    with naming(program.name):
+        picked = pick_program_target(program.document)
+    tell(picked_note(picked))
+    return picked

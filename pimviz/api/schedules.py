@@ -1,0 +1,61 @@
+"""Timing a given schedule, and the edits that would help it."""
+
+from typing import TYPE_CHECKING, Unpack
+
+from pimviz.api.designs import OnProgress, design_of
+from pimviz.api.inputs import Reading, Source, TargetSource, load_schedule, open_source, tell
+from pimviz.model.errors import naming
+from pimviz.pipeline import bounds
+from pimviz.pipeline import evaluate as engine
+from pimviz.pipeline.bounds import Bound
+from pimviz.pipeline.evaluate import Evaluation
+from pimviz.pipeline.options import SearchOptions
+
+if TYPE_CHECKING:
+    from pimviz.pipeline.search import SearchResult
+    from pimviz.pipeline.suggest import Suggestion
+
+
+def evaluate(
+    graph: Source,
+    schedule: "Source | None" = None,
+    target: TargetSource | None = None,
+    *,
+    rounds: int | None = None,
+    progress: OnProgress | None = None,
+    **reading: Unpack[Reading],
+) -> Evaluation:
+    """Lower a schedule to a program, time it and explain its period. Raises InputError and DoesNotFit.
+
+    With no schedule, a project or a network sample gives its own, and any other graph gets a first one.
+
+    >>> alone = {"core_of": {f"t{task}": 0 for task in range(5)}, "stage_of_core": [0] * 5}
+    >>> str(evaluate("slow-memory", alone).timing.period)
+    '500 ns'
+    """
+    opened = open_source(graph, "Graph", "Network", "Project", **reading)
+    given = None if schedule is None else open_source(schedule)
+    chosen = load_schedule(given) if given else None
+    design = design_of(opened, target, None, progress, fits=chosen)
+    if given and chosen:
+        with naming(given.name):
+            chosen.check(design.graph, design.target)
+    if not (chosen := chosen or design.schedule):
+        from pimviz.pipeline.first import first_schedule
+
+        tell("No schedule was given, so this is pimviz's first schedule. A search may find a better one.")
+        chosen = first_schedule(design.graph, design.target)
+    return engine.evaluate(design.graph, chosen, design.target, rounds=rounds)
+
+
+def lower_bound(evaluation: Evaluation) -> Bound:
+    """A period that no schedule of this graph on this target can beat under the same rules, and why."""
+    options = SearchOptions.parse(dict(evaluation.schedule.rules))
+    return bounds.lower_bound(evaluation.graph, evaluation.target, options)
+
+
+def suggestions(result: "Evaluation | SearchResult", most: int = 4) -> "tuple[Suggestion, ...]":
+    """The few single edits that shorten the period most, each with its simulated gain and its reason."""
+    from pimviz.pipeline import suggest
+
+    return suggest.suggestions(result if isinstance(result, Evaluation) else result.evaluation, most)

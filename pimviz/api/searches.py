@@ -1,0 +1,123 @@
+"""Searching for the best schedule, once or for each point of a sweep."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Unpack
+
+from pimviz.api.designs import OnProgress, Settings, design_of, open_graph, own_schedule, search_options
+from pimviz.api.inputs import Source, TargetSource, load_schedule, open_source, tell
+from pimviz.model.errors import InputError, naming
+from pimviz.model.schedule import Schedule
+from pimviz.model.units import counted, format_ns
+from pimviz.model.validation import Record, Whole
+from pimviz.pipeline.options import SearchOptions
+from pimviz.pipeline.search import Progress, Search, SearchResult
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from pimviz.pipeline.sweep import Sweep
+
+
+class _Axes(Record):
+    axes: dict[str, tuple[Whole, ...]]
+
+
+def schedule(
+    graph: Source,
+    target: TargetSource | None = None,
+    *,
+    start: "Source | None" = None,
+    exhaustive: bool = False,
+    progress: OnProgress | None = None,
+    **settings: Unpack[Settings],
+) -> SearchResult:
+    """Search for the schedule with the least period. Raises InputError, DoesNotFit and SearchError.
+
+    The search refines `start` if it is given, under its rules unless the settings name others. Ctrl-C ends
+    it with the best so far. `exhaustive` tries every schedule of a small case instead.
+
+    >>> str(schedule("slow-memory", max_stages=3).evaluation.timing.period)
+    '500 ns'
+    """
+    if exhaustive and start is not None:
+        raise InputError("an exhaustive search tries every schedule, so it takes no start. Leave one out.")
+    opened = open_graph(graph, settings)
+    given = None if start is None else open_source(start)
+    first = load_schedule(given) if given else None
+    options = search_options(settings, first, own_schedule(opened))
+    design = design_of(opened, target, options, progress, fits=first)
+    if given and first:
+        with naming(given.name):
+            first.check(design.graph, design.target)
+    elif design.schedule and _has_stages(design.schedule, options):
+        first = design.schedule
+    if exhaustive:
+        from pimviz.pipeline import exhaustive as engine
+
+        result = engine.exhaustive(design.graph, design.target, options)
+    else:
+        first = first.replace(**dict(options.rules)) if first else None
+        result = _run(Search(design.graph, design.target, options, first), progress)
+    if not (options.stages or options.max_stages):
+        stages = counted(result.evaluation.schedule.stages, "stage")
+        tell(f"No number of stages was given, so pimviz picked the best that it found: {stages}.")
+    return result
+
+
+def _has_stages(schedule: Schedule, options: SearchOptions) -> bool:
+    return options.stages in (None, schedule.stages) and schedule.stages <= (
+        options.max_stages or schedule.stages
+    )
+
+
+def _run(search: Search, progress: OnProgress | None) -> SearchResult:
+    heard = []
+
+    def relay(state: Progress) -> None:
+        heard[:] = [state]
+        if progress:
+            progress(f"Searching, best so far {format_ns(state.best_ns)}", state.evaluations, state.budget)
+
+    try:
+        return search.run(relay)
+    except KeyboardInterrupt:
+        # Until the first schedule has been timed there is nothing to keep.
+        if not heard:
+            raise
+        search.stop()
+        tell("Interrupted. This is the best schedule so far.")
+        return search.result()
+
+
+def sweep(
+    graph: Source,
+    target: TargetSource | None = None,
+    axes: Mapping[str, Iterable[int]] | None = None,
+    *,
+    executor: "Executor | None" = None,
+    progress: OnProgress | None = None,
+    **settings: Unpack[Settings],
+) -> "Sweep":
+    """Search at each combination of the axes' values, and find the Pareto front. Raises InputError.
+
+    An axis is `cores`, `stages`, `buffers` or a figure of the target, such as `memory.read_ns`. The default
+    is some numbers of stages. `executor` may be any `concurrent.futures.Executor`.
+    """
+    from pimviz.pipeline import sweep as engine
+
+    opened = open_graph(graph, settings)
+    options = search_options(settings, own_schedule(opened))
+    design = design_of(opened, target, options, progress)
+    if not axes:
+        most = min(design.target.cores, len(design.graph.tasks))
+        axes = {"stages": sorted({*(n for n in (1, 2, 3, 4, 6, 8, 12, 16, 32, 64) if n < most), most})}
+        tell("Nothing was named to vary, so pimviz sweeps the number of stages.")
+    return engine.sweep(
+        design.graph,
+        design.target,
+        _Axes.parse({"axes": {name: list(values) for name, values in axes.items()}}).axes,
+        options,
+        executor=executor,
+        progress=partial(progress, "Sweeping") if progress else None,
+    )

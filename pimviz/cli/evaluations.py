@@ -1,0 +1,76 @@
+"""How an evaluated schedule is printed for people and as JSON."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from pimviz.cli.output import heading, print_fields, print_table, target_words
+from pimviz.cli.timings import timing_fields, timing_json
+from pimviz.model.units import counted, format_ns, listed
+from pimviz.pipeline.evaluate import Evaluation
+
+if TYPE_CHECKING:
+    from pimviz.pipeline.suggest import Suggestion
+
+
+def evaluation_json(evaluation: Evaluation, bound_ns: float) -> dict[str, Any]:
+    return timing_json(evaluation.timing, bound_ns) | {
+        "stages": evaluation.schedule.stages,
+        "graph": evaluation.graph.to_json(),
+        "target": evaluation.target.to_json(),
+        "schedule": evaluation.schedule.to_json(),
+        "program": evaluation.program.to_json(),
+    }
+
+
+def suggestions_json(edits: Sequence["Suggestion"]) -> list[dict[str, Any]]:
+    return [
+        {
+            "text": edit.text,
+            "reason": edit.reason,
+            "status": edit.period.status,
+            "period_ns": edit.period.ns,
+            "gain": edit.gain,
+            "schedule": edit.schedule.to_json(),
+        }
+        for edit in edits
+    ]
+
+
+def print_evaluation(evaluation: Evaluation, bound_ns: float, *more: tuple[str, str]) -> None:
+    from pimviz.pipeline.summary import summarise
+
+    graph, schedule, summary = evaluation.graph, evaluation.schedule, summarise(evaluation)
+    heading(f"{graph.name}: {counted(len(graph.tasks), 'task')} on {target_words(evaluation.target)}")
+    rules = f"barrier {schedule.barrier}, routing {schedule.routing}, buffers {schedule.buffers}"
+    print_fields([*timing_fields(evaluation.timing, bound_ns, "any schedule"), ("Rules", rules), *more])
+    rows = [
+        (
+            number,
+            _ranges(stage.cores),
+            format_ns(stage.work_ns),
+            format_ns(stage.bound_ns),
+            f"{stage.fill:.0%}",
+            listed([f"{graph.tasks[graph.index[task]].name:.24}" for task in stage.tasks], most=3),
+        )
+        for number, stage in enumerate(summary.stages)
+    ]
+    print_table(summary.headline, (">Stage", "Cores", ">Work", ">At least", ">Weights", "Tasks"), rows)
+
+
+def print_suggestions(edits: Sequence["Suggestion"]) -> None:
+    if edits:
+        rows = [
+            (edit.period, f"{edit.gain:.1%}", f"{edit.text.rstrip('.')}. {edit.reason}") for edit in edits
+        ]
+        print_table("Edits that would help", (">Period", ">Gain", "Edit"), rows)
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    """
+    >>> _ranges([0, 1, 2, 5])
+    '0–2, 5'
+    """
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0])]
+    words = [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+    return ", ".join(words) if len(words) <= 3 else counted(len(numbers), "core")

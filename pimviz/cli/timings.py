@@ -1,0 +1,84 @@
+"""How a timing, and the schedule that it belongs to, are printed for people and as JSON."""
+
+from math import isfinite
+from typing import Any
+
+from pimviz.cli.output import print_table
+from pimviz.model.units import counted, format_ns
+from pimviz.pipeline.bounds import gap
+from pimviz.timing.result import Period, Timing
+
+
+def timing_json(timing: Timing, bound_ns: float) -> dict[str, Any]:
+    period, cycle = timing.period, timing.critical_cycle
+    return {
+        "status": period.status,
+        "period_ns": period.ns,
+        "period": None if period.exact is None else str(period.exact),
+        "interval_ns": list(period.interval),
+        "by_tie": {tie: str(period.by_tie[tie]) if period.by_tie else None for tie in ("low", "high")},
+        "throughput": timing.throughput if isfinite(timing.throughput) else None,
+        "single_round_ns": timing.single_round_ns,
+        "latency_ns": timing.latency_ns,
+        "lower_bound_ns": bound_ns,
+        "gap": gap(period.ns, bound_ns),
+        "memory_utilisation": timing.memory_utilisation,
+        "core_time": timing.core_time,
+        "critical_cycle": {
+            "samples": cycle.samples,
+            "exact": cycle.exact,
+            "by_cause": cycle.by_cause,
+            "steps": [
+                {"core": step.core, "ns": step.ns, "cause": step.cause, "task": step.task, "text": step.text}
+                for step in cycle.steps
+            ],
+        },
+        "events": period.events,
+    }
+
+
+def period_words(period: Period) -> str:
+    if period.status == "proved":
+        return f"{period}, proved"
+    return f"{period}, estimated: between {format_ns(period.interval[0])} and {format_ns(period.interval[1])}"
+
+
+def timing_fields(timing: Timing, bound_ns: float, bound_of: str) -> list[tuple[str, str]]:
+    about = "" if timing.period.status == "proved" else "≈ "
+    rate = timing.throughput
+    causes = sorted(timing.critical_cycle.by_cause.items(), key=lambda item: -item[1])
+    total = sum(ns for _, ns in causes)
+    return [
+        ("Period", period_words(timing.period)),
+        (
+            "Lower bound",
+            f"{format_ns(bound_ns)} for {bound_of}, gap {about}{gap(timing.period.ns, bound_ns):.1%}",
+        ),
+        (
+            "Throughput",
+            f"{about}{rate:{',.0f' if rate >= 100 else '.3g'}} samples/s" if isfinite(rate) else "unbounded",
+        ),
+        (
+            "Latency",
+            "grows without bound" if timing.latency_ns is None else about + format_ns(timing.latency_ns),
+        ),
+        ("Shared memory", f"busy {about}{timing.memory_utilisation:.0%} of the time"),
+        (
+            "Critical cycle",
+            ", ".join(f"{ns / total:.0%} {cause}" for cause, ns in causes if ns > total / 200) or "none",
+        ),
+    ]
+
+
+def print_cycle(timing: Timing, most: int = 8) -> None:
+    """The longest steps of the critical cycle, in their order."""
+    cycle = timing.critical_cycle
+    shown = sorted(sorted(range(len(cycle.steps)), key=lambda at: -cycle.steps[at].ns)[:most])
+    title = f"Critical cycle over {counted(cycle.samples, 'sample')}" + (
+        "" if cycle.exact else ", as measured"
+    )
+    if len(shown) < len(cycle.steps):
+        title += f": the longest {most} of {len(cycle.steps):,} steps"
+    if steps := [cycle.steps[at] for at in shown]:
+        rows = [(step.core, format_ns(step.ns), step.cause, step.text) for step in steps]
+        print_table(title, (">Core", ">Time", "Cause", "Step"), rows)
