@@ -7,16 +7,18 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pimviz.model.units import counted, format_ns
 from pimviz.views.palette import Colour
 
 # `row` and `style` index the timeline's lists, `label` (written on the bar) and `text` (its sentence)
 # index `texts`, and `task` indexes `tasks`. `parent` is the bar whose end let this one start or, for a
 # wait, end. `marked` bars are outlined: the critical cycle, or a deadlock's loop. -1 stands for none.
+# With `words`, a row of `Timeline.words`, the sentence is a template whose {0} to {3} are those texts.
 BAR = np.dtype(
     [
         ("start", "f8"),
         ("end", "f8"),
-        *((name, "i4") for name in ("row", "style", "label", "text", "task", "sample", "parent")),
+        *((name, "i4") for name in ("row", "style", "label", "text", "words", "task", "sample", "parent")),
         ("marked", "u1"),
     ]
 )
@@ -54,16 +56,20 @@ class Style(NamedTuple):
 
 
 class Bracket(NamedTuple):
-    """A named stretch of time, such as one period. With no length, it is a named moment."""
+    """A named stretch of time, such as one period. With no length, it is a named moment.
+
+    Its edges cross every row, or those from the first to the last of `rows`.
+    """
 
     start: float
     end: float
     text: str
+    rows: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Bars may come in any order. `window` is the stretch of time that is shown at first."""
+    """Bars may come in any order. `window` is shown at first, and zooming out stops at `extent`."""
 
     rows: Sequence[Row]
     styles: Sequence[Style]
@@ -79,3 +85,14 @@ class Timeline:
     marked_as: str = "critical cycle"
     alarm: bool = False
     note: str = ""
+    extent: tuple[float, float] | None = None
+    words: NDArray[np.int32] = field(default_factory=lambda: np.empty((0, 4), np.int32))
+
+    def time(self, length: float) -> str:
+        return format_ns(length) if self.unit == "ns" else counted(round(length), "cycle")
+
+    def sentence(self, bar: np.void) -> str:
+        if bar["text"] < 0:
+            return self.styles[bar["style"]].name
+        text = self.texts[bar["text"]]
+        return text if bar["words"] < 0 else text.format(*(self.texts[at] for at in self.words[bar["words"]]))

@@ -18,7 +18,7 @@ class Colour(NamedTuple):
         return self.dark if theme == "dark" else self.light
 
 
-PAPER = Colour("#ffffff", "#0e1117")
+PAPER = Colour("#ffffff", "#11141b")
 PANEL = Colour("#f0f2f6", "#1f232d")
 GRID = Colour("#dfe3ea", "#2e3440")
 FAINT = Colour("#aab2bf", "#5b6473")
@@ -27,7 +27,7 @@ INK = Colour("#1d2330", "#f3f5f9")
 DANGER = Colour("#c8222c", "#ff6b6b")
 
 CAUSE_COLOURS: dict[Cause, Colour] = {
-    "compute": Colour("#2f7ac6", "#4c97e3"),
+    "compute": Colour("#2b74c0", "#4c97e3"),
     "link": Colour("#009e73", "#2fc79b"),
     "memory": Colour("#eba81e", "#f5c04a"),
     "contention": Colour("#c94a08", "#e8672a"),
@@ -38,7 +38,7 @@ _STAGES = (
     Colour("#5558c0", "#8487f0"),
     Colour("#3aa794", "#4fc4ae"),
     Colour("#dcb43c", "#ecd070"),
-    Colour("#c4566a", "#d96c80"),
+    Colour("#bd4e63", "#d96c80"),
     Colour("#62b5e5", "#88ccee"),
     Colour("#882255", "#b5497f"),
     Colour("#999933", "#b5b84a"),
@@ -48,11 +48,10 @@ _STAGES = (
 # From the best to the worst of some figure. The best stands out most from the page in both themes.
 RAMP = (
     Colour("#2a1a6e", "#fde725"),
-    Colour("#31508f", "#a5db36"),
-    Colour("#26798e", "#54c568"),
-    Colour("#1fa088", "#22a884"),
-    Colour("#54c06a", "#26858e"),
-    Colour("#a2d23c", "#36629a"),
+    Colour("#33599a", "#8fd644"),
+    Colour("#22868d", "#35b779"),
+    Colour("#35b779", "#21918c"),
+    Colour("#97d03e", "#33679e"),
     Colour("#e8d630", "#55479c"),
 )
 
@@ -81,8 +80,8 @@ def _channels(colour: str) -> bytes:
 def tint(colour: Colour, share: float) -> Colour:
     """A colour thinned with the page's, keeping `share` of it.
 
-    >>> tint(Colour("#000000", "#0e1117"), 0.2)
-    Colour(light='#cccccc', dark='#0e1117')
+    >>> tint(Colour("#000000", "#11141b"), 0.2)
+    Colour(light='#cccccc', dark='#11141b')
     """
 
     def mix(ink: str, paper: str) -> str:
@@ -96,7 +95,7 @@ def text_on(colour: Colour) -> Colour:
     """Black or white, whichever is easier to read on a colour."""
 
     def pick(fill: str) -> str:
-        red, green, blue = _channels(fill)
-        return "#10141c" if 0.299 * red + 0.587 * green + 0.114 * blue > 135 else "#ffffff"
+        red, green, blue = ((channel / 255) ** 2.2 for channel in _channels(fill))
+        return "#10141c" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.19 else "#ffffff"
 
     return Colour(*map(pick, colour))

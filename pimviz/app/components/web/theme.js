@@ -3,8 +3,8 @@
 function isLight(colour) {
   const context = new OffscreenCanvas(1, 1).getContext("2d");
   context.fillStyle = colour;
-  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(context.fillStyle.slice(at, at + 2), 16));
-  return 0.299 * red + 0.587 * green + 0.114 * blue > 135;
+  const [red, green, blue] = [1, 3, 5].map((at) => (parseInt(context.fillStyle.slice(at, at + 2), 16) / 255) ** 2.2);
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.19;
 }
 
 const readable = new Map();

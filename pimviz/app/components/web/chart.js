@@ -1,0 +1,18 @@
+// Charts side by side. A click on a mark that has an item tells Python.
+import { define } from "./component.js";
+import { el } from "./dom.js";
+import { Plot } from "./plot.js";
+
+export default define(({ root, send, signal, memory }) => {
+  const plots = [];
+  root.classList.add("columns");
+  return ({ charts, height }, theme) => {
+    root.style.height = `${height}px`;
+    charts.forEach((chart, at) => {
+      const onPick = ({ item }) => item != null && send("pick", item);
+      plots[at] ??= new Plot(root.appendChild(el("div")), { signal, memory: (memory[at] ??= {}), onPick });
+      root.children[at].style.flex = `${chart.width} 1 0`;
+      plots[at].update(chart, theme);
+    });
+  };
+});

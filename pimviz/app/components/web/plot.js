@@ -1,0 +1,139 @@
+// A pimviz.views.chart.Chart on a canvas, with zoom, tips and the shared selection.
+import { clamp, el, legendKey } from "./dom.js";
+import { gestures } from "./gestures.js";
+import { MARKS, outline } from "./plot_marks.js";
+import { onSelect, select, selected } from "./selection.js";
+import { Surface, clipTo, stroke, write } from "./surface.js";
+import { tooltip } from "./tooltip.js";
+import { ticks } from "./units.js";
+
+const WHOLE = { scale: 1, x: 0.5, y: 0.5 };
+const REACH = 8;
+
+export class Plot {
+  /** `onPick(pick)` hears of clicks on marks. Unless `isChosen(pick)` is given, a click also selects. */
+  constructor(parent, { signal, memory, onPick, isChosen, zooms = true }) {
+    Object.assign(this, { memory, isChosen: isChosen ?? isSelected });
+    memory.zoom ??= WHOLE;
+    this.title = el("strong");
+    this.legend = el("div", { class: "legend grow" });
+    this.note = el("div", { class: "muted note" });
+    this.canvas = el("canvas", { tabindex: 0, role: "img" });
+    const fit = () => this.show(WHOLE);
+    this.fitButton = el("button", { class: "button fit", onclick: fit, title: "Show everything (F)" }, "Fit");
+    this.heading = el("div", { class: "toolbar" }, this.title, this.legend);
+    parent.append(el("div", { class: "plot" }, this.heading, el("div", { class: "sheet" }, this.canvas, this.fitButton), this.note));
+    this.surface = new Surface(this.canvas, (...size) => this.paint(...size), signal);
+    const tip = tooltip(parent);
+    onSelect(() => this.surface.soon(), signal);
+    const hover = (event, x, y) => {
+      const mark = this.markAt(x, y, "tip");
+      tip.show(event, mark?.tip);
+      this.canvas.style.cursor = mark?.pick ? "pointer" : "";
+    };
+    const click = (x, y) => {
+      const pick = this.markAt(x, y, "pick")?.pick;
+      if (!isChosen && pick?.item == null) select({ task: pick?.task ?? null, core: pick?.core ?? null });
+      if (pick) onPick?.(pick);
+    };
+    const zoom = (...how) => zooms && this.zoom(...how);
+    gestures(this.canvas, { zoom, pan: (...by) => this.pan(...by), fit, hover, leave: tip.hide, click }, signal);
+  }
+
+  update(chart, theme) {
+    Object.assign(this, { chart, theme });
+    this.title.textContent = chart.title;
+    this.canvas.setAttribute("aria-label", `${chart.title}. ${chart.note}`);
+    this.note.textContent = chart.note;
+    this.legend.replaceChildren(...chart.legend.map(([text, colour, shape]) => legendKey(text, theme.of(colour), shape)));
+    this.surface.now();
+  }
+
+  /** `x` and `y` are the middle of the view, as shares of the whole chart. */
+  show({ scale, x, y }) {
+    const half = 0.5 / scale;
+    this.memory.zoom = { scale, x: clamp(x, half, 1 - half), y: clamp(y, half, 1 - half) };
+    this.surface.soon();
+  }
+
+  zoom(factor, x, y) {
+    const { zoom } = this.memory;
+    const scale = clamp(zoom.scale * factor, 1, 200);
+    const { middle, size } = this.frame;
+    const shift = 1 / zoom.scale - 1 / scale;
+    this.show({ scale, x: zoom.x + ((x - middle[0]) / size[0]) * shift, y: zoom.y - ((y - middle[1]) / size[1]) * shift });
+    return scale !== zoom.scale;
+  }
+
+  pan(dx, dy) {
+    const { scale, x, y } = this.memory.zoom;
+    this.show({ scale, x: x - dx / this.frame.size[0] / scale, y: y + dy / this.frame.size[1] / scale });
+  }
+
+  markAt(x, y, having) {
+    let [found, nearest] = [null, REACH];
+    for (const mark of this.view ? this.chart.marks : []) {
+      const distance = mark[having] ? MARKS[mark.type].distance(this.view, mark, x, y) : Infinity;
+      if (distance <= nearest) [found, nearest] = [mark, distance];
+    }
+    return found;
+  }
+
+  ticksOf(axis, centre, count) {
+    if (axis.hidden || axis.ticks) return axis.ticks ?? [];
+    const ends = [-0.5, 0.5].map((side) => axis.low + (centre + side / this.memory.zoom.scale) * (axis.high - axis.low));
+    return ticks(Math.min(...ends), Math.max(...ends), count, axis.unit);
+  }
+
+  paint(context, width, height) {
+    if (!this.chart) return;
+    const { chart, theme } = this;
+    const { zoom } = this.memory;
+    this.fitButton.hidden = zoom.scale === 1;
+    context.font = `11px ${theme.font}`;
+    const upTicks = this.ticksOf(chart.y, zoom.y, height / 55);
+    const widest = Math.max(0, ...upTicks.map(([, text]) => context.measureText(text).width + 8));
+    const left = widest + (chart.y.title ? 18 : 0);
+    const [right, bottom] = [width, height - (chart.x.hidden ? 0 : chart.x.title ? 34 : 18)];
+    const spans = [chart.x, chart.y].map((axis) => axis.high - axis.low || 1);
+    let size = [right - left, bottom];
+    if (chart.square) size = spans.map((span) => Math.abs(span) * Math.min(size[0] / Math.abs(spans[0]), size[1] / Math.abs(spans[1])));
+    const middle = [(left + right) / 2, bottom / 2];
+    const at = (x, y) => [
+      middle[0] + ((x - chart.x.low) / spans[0] - zoom.x) * zoom.scale * size[0],
+      middle[1] - ((y - chart.y.low) / spans[1] - zoom.y) * zoom.scale * size[1],
+    ];
+    this.frame = { middle, size };
+    this.view = { context, theme, at };
+    this.canvas.locate = at;
+
+    for (const [value, text] of this.ticksOf(chart.x, zoom.x, size[0] / 90)) {
+      const x = Math.round(at(value, 0)[0]) + 0.5;
+      stroke(context, [[x, 0], [x, bottom]], theme.grid);
+      if (x + context.measureText(text).width / 2 < width) write(context, text, x, bottom + 10, theme.muted);
+    }
+    for (const [value, text] of upTicks) {
+      const y = Math.round(at(0, value)[1]) + 0.5;
+      if (!chart.y.ticks) stroke(context, [[left, y], [right, y]], theme.grid);
+      if (y > 4 && y < bottom) write(context, text, left - 6, y, theme.muted, "right");
+    }
+    context.font = `12px ${theme.font}`;
+    write(context, chart.x.title, middle[0], bottom + 26, theme.muted);
+    context.rotate(-Math.PI / 2);
+    write(context, chart.y.title, -middle[1], 7, theme.muted);
+    context.rotate(Math.PI / 2);
+
+    clipTo(context, left, 0, right, bottom);
+    for (const mark of chart.marks) MARKS[mark.type].draw(this.view, mark);
+    for (const mark of chart.marks) {
+      if (!mark.pick || !this.isChosen(mark.pick)) continue;
+      MARKS[mark.type].shape(this.view, mark);
+      outline(context, theme.ink, 2.5);
+    }
+  }
+}
+
+function isSelected({ task, core }) {
+  const now = selected();
+  return task != null ? task === now.task : core != null && core === now.core;
+}

@@ -1,0 +1,278 @@
+// The timeline: its controls, its zoom, and what clicks and the shared selection do to it.
+import { define } from "./component.js";
+import { clamp, el } from "./dom.js";
+import { gestures } from "./gestures.js";
+import { onSelect, select, selected } from "./selection.js";
+import { Surface } from "./surface.js";
+import { drawTimeline, measureGutter } from "./timeline_draw.js";
+import { Frame, groupsOf } from "./timeline_frame.js";
+import { chainList, chainOf, isWait, legendOf, tipOf } from "./timeline_words.js";
+import { tooltip } from "./tooltip.js";
+
+const PLAY_MS = 9000;
+const HELP = "Wheel or W and S zoom. Drag, or A and D, pans. F fits.";
+
+class TimelineView {
+  constructor({ root, send, signal, memory }) {
+    // What outlasts edits and changes of tab. `ranges` holds the zoom of each phase, unless it fits.
+    this.kept = memory.kept ??= { ranges: {}, scroll: 0, tall: false, colouring: "kind", overlay: true };
+    Object.assign(this, { root, send, signal, chain: [], focus: [], until: Infinity });
+    this.toolbar = el("div", { class: "toolbar" });
+    this.legend = el("div", { class: "legend" });
+    this.canvas = el("canvas", { tabindex: 0, role: "img" });
+    this.halo = el("div", { class: "halo", hidden: "" });
+    this.side = el("div", { class: "chain stack", hidden: "", "aria-live": "polite" });
+    const sheet = el("div", { class: "sheet" }, this.canvas, this.halo);
+    root.classList.add("stack");
+    root.append(this.toolbar, el("div", { class: "body" }, sheet, this.side), this.legend);
+    this.tip = tooltip(root);
+    this.surface = new Surface(this.canvas, (...size) => this.paint(...size), signal);
+    const bound = Object.fromEntries(["zoom", "pan", "fit", "hover", "leave", "click"].map((name) => [name, this[name].bind(this)]));
+    gestures(this.canvas, { ...bound, keys: { escape: () => this.choose(-1), " ": () => this.play() } }, signal);
+    onSelect(() => this.followSelection(true), signal);
+  }
+
+  update(data, theme) {
+    const { timeline } = data;
+    Object.assign(this, { data, timeline, theme, groups: groupsOf(timeline.rows), until: Infinity });
+    this.gutter = measureGutter(this.surface.context, timeline.rows, theme);
+    this.busy = new Set(timeline.bars.row);
+    this.canvas.setAttribute("aria-label", `${timeline.title}. ${HELP}`);
+    this.leave();
+    this.showChain([]);
+    this.focus = data.chosen;
+    this.showControls();
+    this.followSelection(false);
+    this.surface.now();
+    if (this.wantsPlay && data.phase === "fill") this.play();
+  }
+
+  get range() {
+    const { window, extent } = this.timeline;
+    const [low, high] = extent ?? window;
+    const [start, end] = this.kept.ranges[this.data.phase] ?? window;
+    const length = Math.min(end - start, high - low) || 1;
+    const from = clamp(start, low, high - length);
+    return [from, from + length];
+  }
+
+  set range(range) {
+    this.kept.ranges[this.data.phase] = range;
+    this.surface.soon();
+  }
+
+  paint(context, width, height) {
+    if (!this.timeline) return;
+    const [start, end] = this.range;
+    const { scroll, tall, overlay } = this.kept;
+    const frame = (this.frame = new Frame(this.timeline, this.groups, { start, end, scroll, tall }, width, height, this.gutter));
+    this.tallButton.hidden = !frame.crowded && !tall;
+    const { chain, focus, until, busy } = this;
+    drawTimeline(context, frame, this.theme, { look: this.look(), chain, focus, until, busy, overlay, core: this.chosenCore() });
+    this.canvas.frame = frame;
+  }
+
+  /** A selected task takes its core along when an edit moves it. */
+  chosenCore() {
+    const { bars, rows, tasks } = this.timeline;
+    const { task, core } = selected();
+    const number = tasks.indexOf(task);
+    return number < 0 ? core : rows[bars.row[bars.task.indexOf(number)]]?.[3];
+  }
+
+  look() {
+    const { bars, styles, rows, tasks } = this.timeline;
+    const { sample_colours: samples } = this.data;
+    const pairs = [...styles.map((style) => style[1]), ...samples, ...rows.map((row) => row[2])];
+    const solid = styles.map((style) => style[2] === "solid");
+    const colourOf = {
+      kind: (bar) => bars.style[bar],
+      sample: (bar) => (solid[bars.style[bar]] && bars.sample[bar] >= 0 ? styles.length + (bars.sample[bar] % samples.length) : bars.style[bar]),
+      stage: (bar) => (solid[bars.style[bar]] && rows[bars.row[bar]][2] ? styles.length + samples.length + bars.row[bar] : bars.style[bar]),
+    }[this.colouring];
+    const task = tasks.indexOf(selected().task);
+    const picked = this.chain.length ? this.chain : this.data.chosen;
+    let lit = null;
+    if (picked.length) {
+      lit = new Uint8Array(bars.row.length);
+      for (const bar of picked) lit[bar] = 1;
+    } else if (task >= 0 && !selected().moment) lit = bars.task.map((own) => own === task);
+    return { colours: pairs.map((pair) => (pair ? this.theme.of(pair) : this.theme.ink)), colourOf, lit };
+  }
+
+  get colouring() {
+    return this.data.colourings.includes(this.kept.colouring) ? this.kept.colouring : "kind";
+  }
+
+  showControls() {
+    const { data, kept, timeline } = this;
+    const wanted = kept.tall ? Math.min(innerHeight - 140, 100 + 19 * timeline.rows.length) : 0;
+    this.root.style.height = `${Math.max(data.height, wanted)}px`;
+    const focused = this.root.getRootNode().activeElement?.dataset.control;
+    const button = (control, text, pressed, onclick, title) =>
+      el("button", { class: "button", "data-control": control, "aria-pressed": pressed, onclick, title }, text);
+    const set = (name, value) => () => {
+      kept[name] = value;
+      this.showControls();
+      this.surface.soon();
+    };
+    const phase = (name, text, title) => button(name, text, data.phase === name, () => this.send("phase", name), title);
+    const marked = timeline.bars.marked.includes(1);
+    const markedAs = timeline.marked_as[0].toUpperCase() + timeline.marked_as.slice(1);
+    this.tallButton = button("tall", "Tall rows", kept.tall, set("tall", !kept.tall), "Name every row. Drag to scroll.");
+    this.tallButton.hidden = !this.frame?.crowded && !kept.tall;
+    const controls = [
+      button("play", this.until < Infinity ? "■ Stop" : "▶ Play", null, () => this.play(), "Watch it happen (space)"),
+      data.phase && el("span", { class: "choices" }, phase("steady", "Steady state", "Once the pipeline is full"), phase("fill", "Fill", "From the first sample")),
+      data.colourings.length > 1 && el(
+        "span",
+        { class: "choices" },
+        el("span", { class: "muted caption" }, "Colour by"),
+        el("span", { class: "choices" }, data.colourings.map((name) => button(name, name, this.colouring === name, set("colouring", name)))),
+      ),
+      marked && button("overlay", markedAs, kept.overlay, set("overlay", !kept.overlay)),
+      this.tallButton,
+      el("span", { class: "grow muted hint", title: HELP }, "Wheel zooms · drag pans · click a wait for its cause"),
+      button("fit", "Fit", null, () => this.fit(), HELP),
+    ];
+    this.toolbar.replaceChildren(...controls.filter(Boolean));
+    if (focused) this.toolbar.querySelector(`[data-control=${focused}]`)?.focus();
+    this.legend.replaceChildren(...legendOf(timeline, this.theme, this.colouring, data.sample_colours, marked && kept.overlay), el("span", {}, timeline.note));
+  }
+
+  zoom(factor, x) {
+    const [start, end] = this.range;
+    const share = clamp((x - this.frame.left) / (this.frame.right - this.frame.left), 0, 1);
+    const length = Math.max((end - start) / factor, Math.min(4, end - start));
+    const from = start + share * (end - start - length);
+    const [low, high] = this.timeline.extent ?? this.timeline.window;
+    if (factor < 1 && end - start >= (high - low) * 0.9999) return false;
+    this.range = [from, from + length];
+    return true;
+  }
+
+  pan(dx, dy) {
+    const [start, end] = this.range;
+    const shift = (dx * (end - start)) / (this.frame.right - this.frame.left);
+    this.kept.scroll = clamp(Math.min(this.kept.scroll, this.frame.overflow) - dy, 0, this.frame.overflow);
+    if (dx) this.range = [start - shift, end - shift];
+    this.surface.soon();
+  }
+
+  fit() {
+    this.range = null;
+  }
+
+  /** The bar at a point, or the arrow if that is easier to mean. */
+  under(x, y) {
+    const { bars, styles } = this.timeline;
+    const bar = this.frame.barAt(x, y);
+    const arrow = bar >= 0 && styles[bars.style[bar]][2] === "flag" ? -1 : this.frame.arrowAt(x, y);
+    return { bar: arrow < 0 ? bar : -1, arrow };
+  }
+
+  hover(event, x, y) {
+    if (!this.frame) return;
+    const { rows, texts, arrows } = this.timeline;
+    const { bar, arrow } = this.under(x, y);
+    const row = x < this.frame.left ? rows[this.frame.rowAt(y)] : null;
+    const aboutRow = row && [[row[0], row[1]].filter(Boolean).join(" · "), row[4]].filter(Boolean).join("\n");
+    this.tip.show(event, bar >= 0 ? tipOf(this.timeline, bar) : arrow >= 0 ? texts[arrows.text[arrow]] : aboutRow);
+    this.canvas.style.cursor = bar >= 0 || arrow >= 0 || row?.[3] != null ? "pointer" : "grab";
+    this.halo.hidden = bar < 0;
+    if (bar < 0) return;
+    const [left, top, width, height] = this.frame.box(bar);
+    this.halo.style.cssText = `left:${left - 1}px;top:${top - 1}px;width:${width + 2}px;height:${height + 2}px`;
+  }
+
+  leave() {
+    this.tip.hide();
+    this.halo.hidden = true;
+  }
+
+  click(x, y) {
+    const { bar, arrow } = this.under(x, y);
+    this.leave();
+    if (x >= this.frame.left) return this.choose(arrow >= 0 ? this.timeline.arrows.target[arrow] : bar);
+    this.showChain([]);
+    select({ core: this.timeline.rows[this.frame.rowAt(y)]?.[3] ?? null });
+  }
+
+  choose(bar) {
+    const { bars, rows, tasks } = this.timeline;
+    const waits = bar >= 0 && isWait(this.timeline, bar);
+    select(bar < 0 ? {} : { task: waits ? null : (tasks[bars.task[bar]] ?? null), core: rows[bars.row[bar]][3] });
+    this.showChain(waits && bars.parent[bar] >= 0 ? chainOf(this.timeline, bar) : []);
+    this.focus = bar < 0 ? this.data.chosen : [bar];
+    if (this.data.reports_clicks && bar >= 0) this.send("click", bar);
+  }
+
+  showChain(chain) {
+    Object.assign(this, { chain, focus: chain.slice(0, 1) });
+    this.side.hidden = !chain.length;
+    const close = () => this.choose(-1);
+    this.side.replaceChildren(...(chain.length ? chainList(this.timeline, this.theme, chain, (bar) => this.reveal(bar), close) : []));
+    this.surface.soon();
+  }
+
+  followSelection(fresh) {
+    if (!this.timeline) return;
+    const { moment, core } = selected();
+    const { bars, rows } = this.timeline;
+    if (fresh) this.showChain([]);
+    // A moment of another trace, as after an edit, matches no bar.
+    if (moment && bars.end[moment.bar] === moment.end && this.data.phase !== "fill") {
+      this.focus = [moment.bar];
+      if (this.kept.moment !== moment) this.reveal(moment.bar);
+      if (fresh) this.root.scrollIntoView({ block: "nearest", behavior: "smooth" });
+      this.kept.moment = moment;
+    } else if (fresh && core != null) this.scrollTo(rows.findIndex((row) => row[3] === core));
+  }
+
+  scrollTo(row) {
+    const { frame } = this;
+    if (frame && row >= 0 && !frame.shows(row)) this.kept.scroll = frame.scroll + frame.middle(row) - (frame.top + frame.bottom) / 2;
+  }
+
+  /** Bring a bar to the middle, wide enough to see and narrow enough to have neighbours. */
+  reveal(bar) {
+    const { bars } = this.timeline;
+    const length = Math.max(bars.end[bar] - bars.start[bar], 1);
+    const half = clamp(this.range[1] - this.range[0], 2 * length, 30 * length) / 2;
+    const middle = (bars.start[bar] + bars.end[bar]) / 2;
+    this.range = [middle - half, middle + half];
+    this.focus = [bar];
+    this.surface.now();
+    this.scrollTo(bars.row[bar]);
+    this.surface.soon();
+  }
+
+  /** Sweep a playhead across the view. From the steady state, first go back to the fill. */
+  play() {
+    const playing = this.until < Infinity;
+    this.wantsPlay = !playing && this.data.phase === "steady";
+    if (this.wantsPlay) {
+      this.kept.colouring = "sample";
+      this.kept.ranges.fill = null;
+      return this.send("phase", "fill");
+    }
+    const began = (this.began = performance.now());
+    const advance = () => {
+      if (this.signal.aborted || this.began !== began) return;
+      const [start, end] = this.range;
+      const share = (performance.now() - began) / PLAY_MS;
+      if (this.until < Infinity) this.until = share < 1 ? start + share * (end - start) : Infinity;
+      this.surface.now();
+      if (this.until < Infinity) requestAnimationFrame(advance);
+      else this.showControls();
+    };
+    this.until = playing ? Infinity : this.range[0];
+    this.showControls();
+    advance();
+  }
+}
+
+export default define((host) => {
+  const view = new TimelineView(host);
+  return (data, theme) => view.update(data, theme);
+});

@@ -1,0 +1,116 @@
+// Where a timeline's rows and times lie on the canvas, and what is under the pointer.
+import { clamp } from "./dom.js";
+import { distanceToSegment } from "./surface.js";
+
+const TOP = 34;
+const READABLE = 18;
+
+/** Runs of rows with one group's name. */
+export function groupsOf(rows) {
+  const groups = [];
+  rows.forEach(([label, name, colour], row) => {
+    if (name && groups.at(-1)?.name === name) groups.at(-1).last = row;
+    else groups.push({ name, label, colour, first: row, last: row });
+  });
+  return groups;
+}
+
+export class Frame {
+  /** `view` has the times `start` and `end`, `scroll` in pixels, and `tall` for rows that hold their names. */
+  constructor(timeline, groups, view, width, height, gutter) {
+    const { rows } = timeline;
+    Object.assign(this, { timeline, groups, gutter, start: view.start, end: view.end, top: TOP, right: width - 8 });
+    const room = height - TOP;
+    // A row outside the groups, such as the shared memory, keeps its name however many others there are.
+    const isLone = ([, group, , core]) => !group && core == null && rows[0][3] != null;
+    const lone = rows.filter(isLone).length;
+    const gap = groups.length * 16 < room && groups.length < rows.length ? (rows.length * 12 < room ? 4 : 2) : 0;
+    const free = room - gap * (groups.length - 1);
+    const fit = free / rows.length >= 14 ? free / rows.length : (free - 14 * lone) / (rows.length - lone);
+    this.crowded = fit < 13;
+    this.pitch = this.crowded && view.tall ? READABLE : clamp(fit, 1.3, 50);
+    this.heights = Float64Array.from(rows, (row) => (isLone(row) ? Math.max(this.pitch, 14) : this.pitch));
+    const whole = this.heights.reduce((sum, own) => sum + own, gap * (groups.length - 1));
+    this.overflow = whole - room > 1 ? whole - room : 0;
+    this.scroll = clamp(view.scroll, 0, this.overflow);
+    this.bottom = TOP + Math.min(room, whole);
+    this.tops = new Float64Array(rows.length);
+    let top = TOP - this.scroll;
+    for (const { first, last } of groups) {
+      for (let row = first; row <= last; top += this.heights[row++]) this.tops[row] = top;
+      top += gap;
+    }
+    this.left = Math.max(gutter.group + (this.pitch >= 11 ? gutter.row : 0), gutter.ungrouped) + 8;
+    this.scale = (this.right - this.left) / (view.end - view.start);
+  }
+
+  x(time) {
+    return this.left + (time - this.start) * this.scale;
+  }
+
+  time(x) {
+    return this.start + (x - this.left) / this.scale;
+  }
+
+  middle(row) {
+    return this.tops[row] + this.heights[row] / 2;
+  }
+
+  shows(row) {
+    return this.tops[row] + this.heights[row] > this.top && this.tops[row] < this.bottom;
+  }
+
+  /** The top and height of a row's bars. */
+  band(row) {
+    const height = this.heights[row];
+    const inset = height >= 22 ? 3 : height >= 10 ? 1.5 : height >= 4 ? 0.5 : 0;
+    const top = Math.round(this.tops[row] + inset);
+    return [top, Math.max(1, Math.round(this.tops[row] + height - inset) - top)];
+  }
+
+  /** A bar's left, top, width and height, cut a little outside the frame. */
+  box(bar) {
+    const { start, end, row } = this.timeline.bars;
+    const [left, right] = [start[bar], end[bar]].map((time) => clamp(this.x(time), this.left - 4, this.right + 4));
+    const [top, height] = this.band(row[bar]);
+    return [left, top, right - left, height];
+  }
+
+  arrow(at) {
+    const { arrows, bars } = this.timeline;
+    return [
+      [this.x(arrows.start[at]), this.middle(bars.row[arrows.source[at]])],
+      [this.x(arrows.end[at]), this.middle(bars.row[arrows.target[at]])],
+    ];
+  }
+
+  rowAt(y) {
+    if (y < this.top || y > this.bottom) return -1;
+    return this.tops.findIndex((top, row) => y >= top && y < top + this.heights[row]);
+  }
+
+  /** A flag within reach, else the bar under the pointer, else the nearest within reach. */
+  barAt(x, y) {
+    const { bars, styles } = this.timeline;
+    const row = x >= this.left ? this.rowAt(y) : -1;
+    const time = this.time(x);
+    let [found, nearest] = [-1, 3];
+    for (let bar = 0; row >= 0 && bar < bars.row.length; bar++) {
+      if (bars.row[bar] !== row) continue;
+      const shape = styles[bars.style[bar]][2];
+      let distance = Math.max(bars.start[bar] - time, time - bars.end[bar], 0) * this.scale;
+      if (shape === "flag") distance = distance < 5 ? distance - 5 : Infinity;
+      else if (bars.start[bar] === bars.end[bar]) continue;
+      else if (shape === "thin") distance += y > this.middle(row) + this.heights[row] / 4 ? -1 : 2;
+      if (distance < nearest) [found, nearest] = [bar, distance];
+    }
+    return found;
+  }
+
+  /** An arrow that has something to say. */
+  arrowAt(x, y) {
+    const { arrows } = this.timeline;
+    if (x < this.left || y < this.top) return -1;
+    return arrows.text.findIndex((text, at) => text >= 0 && distanceToSegment(x, y, ...this.arrow(at)) < 3);
+  }
+}

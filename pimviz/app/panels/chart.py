@@ -1,0 +1,26 @@
+"""Charts on the page."""
+
+from collections.abc import Callable
+
+from pimviz.app.components.mount import mount
+from pimviz.views.chart import Chart, Mark
+
+HEIGHT = 380
+
+
+def chart_panel(
+    *charts: Chart, key: str, height: int = HEIGHT, on_pick: Callable[[int], object] | None = None
+) -> None:
+    """Charts side by side, sharing the width as their own widths do. `on_pick` gets a clicked mark's item."""
+    data = {"charts": [chart_data(chart) for chart in charts], "height": height}
+    mount("chart", data, key=key, on={"pick": on_pick or (lambda _: None)})
+
+
+def chart_data(chart: Chart) -> dict[str, object]:
+    """A chart as plot.js reads it."""
+    return vars(chart) | {"marks": [_mark_data(mark) for mark in chart.marks]}
+
+
+def _mark_data(mark: Mark) -> dict[str, object]:
+    pick = getattr(mark, "pick", None)
+    return mark._asdict() | {"type": type(mark).__name__, "pick": pick and pick._asdict()}

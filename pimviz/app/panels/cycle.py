@@ -1,0 +1,29 @@
+"""Critical cycles on the page."""
+
+from pimviz.app.components.mount import mount
+from pimviz.app.panels.chart import HEIGHT, chart_data
+from pimviz.app.panels.timeline import bars_panel
+from pimviz.model.periodic import PeriodicGraph
+from pimviz.timing.ratio import CycleRatio
+from pimviz.views.cycle import CycleView, critical_cycle, periodic_cycle, ring_chart
+from pimviz.views.results import Result
+from pimviz.views.timeline import steady_timeline
+
+
+def cycle_panel(result: Result, *, key: str = "cycle", height: int = HEIGHT) -> None:
+    """The ring and its steps, over a timeline on which a clicked step is found."""
+    _show(critical_cycle(result), key, min(height, 270))
+    bars_panel(steady_timeline(result), key=f"{key}_timeline", height=min(height, 320))
+
+
+def periodic_panel(
+    graph: PeriodicGraph, ratio: CycleRatio, *, key: str = "periodic", height: int = HEIGHT
+) -> None:
+    _show(periodic_cycle(graph, ratio), key, height)
+
+
+def _show(view: CycleView, key: str, height: int) -> None:
+    ring = ring_chart(view)
+    data = {name: getattr(view, name) for name in ("title", "note", "parts", "entries", "steps")}
+    stage_keys = [entry for entry in ring.legend if entry.shape == "line"]
+    mount("cycle", data | {"ring": chart_data(ring), "stage_keys": stage_keys, "height": height}, key=key)

@@ -1,0 +1,25 @@
+"""What the views are drawn from, and what each cause means."""
+
+from pimviz.model.schedule import Schedule
+from pimviz.pipeline.evaluate import Evaluation
+from pimviz.timing.result import Timing
+from pimviz.timing.spans import Cause
+
+# A timed schedule, or a timed program with no schedule behind it.
+Result = Evaluation | Timing
+
+CAUSE_MEANINGS: dict[Cause, str] = {
+    "compute": "Work on tasks",
+    "link": "Data on a link, or a busy port",
+    "memory": "An access to the shared or a local memory",
+    "contention": "An access to the shared memory that another queues behind",
+    "sync": "Signals, requests and issuing events",
+}
+
+
+def timing_of(result: Result) -> Timing:
+    return result if isinstance(result, Timing) else result.timing
+
+
+def schedule_of(result: Result) -> Schedule | None:
+    return None if isinstance(result, Timing) else result.schedule
