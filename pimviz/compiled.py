@@ -17,6 +17,8 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 # One element of a structured array. Compiled code reads and writes its fields in place.
 Row = Any
+# Numba compiles a helper anew for each literal argument. This makes a literal a plain 64-bit number.
+whole = cast(Callable[[Any], int], np.int64)
 
 _ROOT = Path(__file__).parent.parent
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pimviz.compiled import Row, helper, inlined, whole_fields
+from pimviz.compiled import Row, helper, inlined, whole, whole_fields
 from pimviz.model.program import EVENT, REGISTER, Op
 from pimviz.pipeline.plan import Plan
 from pimviz.pipeline.problem import Problem
@@ -17,11 +17,11 @@ from pimviz.timing.costs import price
 
 # Past this many cores, a barrier in which all signal all gives way to one with a leader.
 MOST_ALL_TO_ALL = 16
-NONE = np.int64(-1)
-ONE = np.int64(1)
-WORK, SIGNAL, WAIT, STORE, LOAD, SEND, RECEIVE = (np.int64(op) for op in Op)
+NONE = whole(-1)
+ONE = whole(1)
+WORK, SIGNAL, WAIT, STORE, LOAD, SEND, RECEIVE = (whole(op) for op in Op)
 # What an event carries: its `carries` field is `SUBJECTS * row + subject`, with an edge's or a task's row.
-TO_CORE, TO_MEMORY, OWN_INPUT, OWN_OUTPUT, CREDIT, BARRIER = (np.int64(subject) for subject in range(6))
+TO_CORE, TO_MEMORY, OWN_INPUT, OWN_OUTPUT, CREDIT, BARRIER = (whole(subject) for subject in range(6))
 SUBJECTS = 6
 
 _ENTRY = whole_fields("op peer register amount tag carries next")

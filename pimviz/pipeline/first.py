@@ -162,7 +162,8 @@ class _Planner:
                     return
 
     def _core_filling_cuts(self) -> NDArray[np.int64]:
-        cuts, held = [], {}
+        cuts: list[int] = []
+        held: dict[str, int] = {}
         for place, task in enumerate(self.graph.order):
             held |= self.graph.tasks[task].weights
             if sum(held.values()) > self.target.weight_capacity:

@@ -7,9 +7,8 @@
 - The barrier binds tasks, not loads and stores, and involves only the cores that edges leave unordered.
 """
 
-import numpy as np
 
-from pimviz.compiled import Row, helper
+from pimviz.compiled import Row, helper, whole
 from pimviz.pipeline.draft import (
     BARRIER,
     CREDIT,
@@ -51,7 +50,7 @@ def _store_outputs(problem: Problem, plan: Plan, draft: Draft, index: int) -> No
                 channel = channel_between(draft, index, plan.core_of[problem.edges[row].target])
                 if not channel.signalled:
                     channel.credit = new_register(draft, index, plan.settings[0].buffers)
-                    channel.data = new_register(draft, channel.reader, np.int64(0))
+                    channel.data = new_register(draft, channel.reader, whole(0))
                     add_sync(problem, draft, index, NONE, channel.credit, ONE, CREDIT)
                 channel.signalled += 1
                 stored, draft.routes[row].number = row, channel.signalled
@@ -185,7 +184,7 @@ def _take_turn(problem: Problem, plan: Plan, draft: Draft, index: int, eager: bo
 
 
 @helper
-def _linked_in_stage(problem: Problem, plan: Plan, task: int, forwards: bool) -> bool:
+def _linked_in_stage(problem: Problem, plan: Plan, task: int, forwards: int) -> bool:
     row: Row = problem.tasks[task]
     for at in range(row.first_edge, row.end_edge) if forwards else range(row.first_input, row.end_input):
         other = problem.edges[at].target if forwards else problem.edges[problem.inputs[at]].source
@@ -205,10 +204,8 @@ def _close_with_barrier(problem: Problem, plan: Plan, draft: Draft, count: int, 
     for member in range(count):
         index = draft.members[member]
         last_work = draft.cores[index].last_work
-        if index != leader and not _linked_in_stage(
-            problem, plan, draft.entries[last_work].tag, np.bool_(True)
-        ):
-            gathered = gathered if reports else new_register(draft, leader, np.int64(0))
+        if index != leader and not _linked_in_stage(problem, plan, draft.entries[last_work].tag, ONE):
+            gathered = gathered if reports else new_register(draft, leader, whole(0))
             insert_sync(problem, draft, index, last_work, leader, gathered, ONE, BARRIER)
             reports += 1
     after = draft.cores[leader].last_work
@@ -217,7 +214,7 @@ def _close_with_barrier(problem: Problem, plan: Plan, draft: Draft, count: int, 
     for member in range(count):
         index = draft.members[member]
         core: Row = draft.cores[index]
-        if index != leader and not _linked_in_stage(problem, plan, core.first_task, np.bool_(False)):
+        if index != leader and not _linked_in_stage(problem, plan, core.first_task, whole(0)):
             release = new_register(draft, index, ONE)
             insert_sync(problem, draft, index, core.before_first_work, NONE, release, ONE, BARRIER)
             after = insert_sync(problem, draft, leader, after, index, release, ONE, BARRIER)

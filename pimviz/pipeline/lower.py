@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
-from pimviz.compiled import Row, helper, kernel
+from pimviz.compiled import Row, helper, kernel, whole
 from pimviz.model.errors import DoesNotFit
 from pimviz.model.graph import Graph
 from pimviz.model.program import Program
@@ -58,7 +56,7 @@ def _close_draft(problem: Problem, plan: Plan, draft: Draft) -> None:
 def lower_plan(problem: Problem, plan: Plan, draft: Draft) -> bool:
     """Write the plan's program and bounds into the draft. False if a core runs out of registers."""
     open_draft(problem, plan, draft)
-    lean, start = plan.settings[0].lean, np.int64(0)
+    lean, start = plan.settings[0].lean, whole(0)
     if not lean:
         give_credits(problem, plan, draft)
     for stage in range(plan.settings[0].stages):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pimviz.compiled import Row, helper, inlined, kernel, whole_fields
+from pimviz.compiled import Row, helper, inlined, kernel, whole, whole_fields
 from pimviz.pipeline.plan import UNPINNED, Plan, has_barrier
 from pimviz.pipeline.problem import HEAVIEST_FIRST, IN_GRAPH_ORDER, MOST_URGENT_FIRST, Problem
 
@@ -243,11 +243,11 @@ def place_stage(problem: Problem, plan: Plan, bench: Bench, stage: int) -> bool:
         if _seat_pinned(problem, plan, bench) and (not attempt or _seat_heavy(problem, bench, attempt)):
             listed_ns = _list_schedule(problem, plan, bench)
         if listed_ns < _NO_ROOM:
-            _adopt(plan, bench, np.int64(MOST_URGENT_FIRST), start)
+            _adopt(plan, bench, whole(MOST_URGENT_FIRST), start)
             break
     if (listed_ns == _NO_ROOM or not has_barrier(plan, stage)) and _lay_out_runs(
         problem, plan, bench
     ) < listed_ns:
-        _adopt(plan, bench, np.int64(IN_GRAPH_ORDER), start)
+        _adopt(plan, bench, whole(IN_GRAPH_ORDER), start)
         return True
     return listed_ns < _NO_ROOM

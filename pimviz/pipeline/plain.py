@@ -4,9 +4,8 @@ A round opens with credits to the cores that store for this one, then a barrier.
 its credits before its first store, and a transfer sits at its producer's place in the common order.
 """
 
-import numpy as np
 
-from pimviz.compiled import Row, helper
+from pimviz.compiled import Row, helper, whole
 from pimviz.pipeline.draft import (
     BARRIER,
     CREDIT,
@@ -69,7 +68,7 @@ def _meet(problem: Problem, plan: Plan, draft: Draft, stage: int) -> None:
             draft.members[count] = index
             count += 1
     for member in range(count if count > 1 else 0):
-        draft.cores[draft.members[member]].barrier = new_register(draft, draft.members[member], np.int64(0))
+        draft.cores[draft.members[member]].barrier = new_register(draft, draft.members[member], whole(0))
     for member in range(count if count > 1 else 0):
         index, register = draft.members[member], draft.cores[draft.members[member]].barrier
         leads = count > MOST_ALL_TO_ALL and member == 0
@@ -95,7 +94,7 @@ def _pass_on(problem: Problem, plan: Plan, draft: Draft, index: int, task: Row) 
             if stored != edge.tensor:
                 add_access(problem, draft, index, STORE, edge.bytes, SUBJECTS * row + TO_MEMORY)
             stored, reader = edge.tensor, plan.core_of[edge.target]
-            route.register, route.ready = new_register(draft, reader, np.int64(0)), draft.cores[index].clock
+            route.register, route.ready = new_register(draft, reader, whole(0)), draft.cores[index].clock
             add_sync(problem, draft, index, reader, route.register, ONE, SUBJECTS * row + TO_CORE)
         elif route.carrier == row:
             add_transfer(problem, plan, draft, row)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pimviz.compiled import kernel, whole_fields
+from pimviz.compiled import kernel, whole, whole_fields
 from pimviz.model.errors import InputError
 from pimviz.model.graph import Graph
 from pimviz.model.program import Op
@@ -44,7 +44,7 @@ class Problem(NamedTuple):
 
 @kernel
 def _price_bytes(chip: Chip, tasks: NDArray[np.void], edges: NDArray[np.void]) -> None:
-    core, load, store = np.int64(0), np.int64(Op.LOAD.value), np.int64(Op.STORE.value)
+    core, load, store = whole(0), whole(Op.LOAD.value), whole(Op.STORE.value)
     for row in range(len(edges)):
         edge = edges[row]
         local_write, _, edge.read_ns, _ = price(chip, load, core, core, edge.bytes)

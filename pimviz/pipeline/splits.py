@@ -6,6 +6,7 @@ schedule packs and simulates what it finds.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from math import inf
 
 import numpy as np
@@ -172,7 +173,7 @@ class Splitter:
         bounds = np.unique(
             np.append(np.linspace(1, tasks, count // 2 + 2).astype(int), by_work.clip(1, tasks))
         )
-        best = [low + crossing[low:high].argmin() for low, high in zip(bounds[:-1], bounds[1:], strict=True)]
+        best = [low + crossing[low:high].argmin() for low, high in pairwise(bounds)]
         return np.array([0, *best, tasks], np.int64)
 
     def split(self, stages: int, memory_price: float, skip_price: float) -> Split | None:

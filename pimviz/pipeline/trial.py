@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-from pimviz.compiled import Row, helper, kernel
+from pimviz.compiled import Row, helper, kernel, whole
 from pimviz.pipeline.draft import Draft, new_draft
 from pimviz.pipeline.problem import Problem
 from pimviz.timing.costs import Chip
@@ -25,10 +25,10 @@ _MOST_UNEVEN = 200
 def _run_part(machine: Machine, part: int, highest_first: bool, cutoff: float) -> tuple[float, bool]:
     clock: Row = machine.clock[0]
     rounds = min(max(_EVENTS // clock.events_a_round, _LEAST_ROUNDS), _MOST_ROUNDS)
-    reset(machine, part, highest_first, np.int64(NEVER))
+    reset(machine, part, highest_first, whole(NEVER))
     mean, since_round, since_ns = 0.0, 0, 0
     for to_round in (_WARM_ROUNDS, _EARLY_ROUNDS, rounds):
-        stop = advance(machine, to_round, _MOST_UNEVEN * rounds * clock.events_a_round, np.bool_(True))
+        stop = advance(machine, to_round, _MOST_UNEVEN * rounds * clock.events_a_round, True)
         if stop == Stop.REPEATED:
             samples = NEVER
             for index in range(len(machine.cores)):
