@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pimviz.model.errors import DoesNotFit
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
@@ -10,11 +11,8 @@ from pimviz.pipeline.revision import SPARE, Revision
 _NOWHERE = -1
 
 
-def carried_over(graph: Graph, target: Target, old: Schedule) -> tuple[Revision, list[int]]:
-    """A revision in which every task that can has kept its stage and core, and the tasks that found no room.
-
-    Those lie on an arbitrary core, so that their stage must be packed again. Pins that cannot hold are gone.
-    """
+def carried_over(graph: Graph, target: Target, old: Schedule) -> Schedule:
+    """Every task that can keeps its stage and its core. Pins that cannot hold go. Raises DoesNotFit."""
     stages = old.stages
     labels = [stage if stage < stages else SPARE for stage in old.stage_of_core[: target.cores]]
     labels += [SPARE] * (target.cores - len(labels))
@@ -37,7 +35,30 @@ def carried_over(graph: Graph, target: Target, old: Schedule) -> tuple[Revision,
     ]
     revision.base = old.model_copy(update={"pinned": tuple(kept)})
     homeless = [task for task in order if revision.core_of[task] == _NOWHERE and not chip.find_room(task)]
-    return revision, homeless
+    return (
+        _repacked(revision, {revision.stage_of[task] for task in homeless})
+        if homeless
+        else revision.schedule()
+    )
+
+
+def _repacked(revision: Revision, overflowing: set[int]) -> Schedule:
+    """Pack again, holding the other stages' tasks on their cores unless those cores are needed."""
+    like = revision.schedule()
+    settled = [
+        task for task, stage in zip(like.core_of, revision.stage_of, strict=True) if stage not in overflowing
+    ]
+
+    def holding(tasks: Sequence[str]) -> Schedule:
+        # A schedule of these tasks alone, so that packing takes no stage for unchanged.
+        core_of = {task: like.core_of[task] for task in tasks}
+        revision.base = like.model_copy(update={"core_of": core_of, "pinned": tasks})
+        return revision.followed().model_copy(update={"pinned": like.pinned})
+
+    try:
+        return holding((*like.pinned, *settled))
+    except DoesNotFit:
+        return holding(like.pinned)
 
 
 def _nearest_order(graph: Graph, old_order: Sequence[str]) -> list[int]:
@@ -93,5 +114,4 @@ class _Chip:
             if roomy := [core for core in self.revision.cores(stage) if self.holds(core, task)]:
                 self.place(min(roomy, key=self.work.__getitem__), task)
                 return True
-        self.revision.core_of[task] = next(iter(self.revision.cores(self.revision.stage_of[task])), 0)
         return False

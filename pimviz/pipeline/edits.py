@@ -61,7 +61,8 @@ def move_cut(
     revision = Revision.of(graph, target, schedule)
     for task in listing(graph, schedule)[min(position, current) : max(position, current)]:
         revision.stage_of[task] = cut + (position < current)
-    return revision.followed(revision.budgets) if follow else revision.packed(revision.budgets)
+    revision.check_pins()
+    return revision.followed() if follow else revision.packed(revision.budgets)
 
 
 def add_cut(graph: Graph, target: Target, schedule: Schedule, position: int) -> Schedule:
@@ -85,7 +86,8 @@ def add_cut(graph: Graph, target: Target, schedule: Schedule, position: int) -> 
         revision.stage_of_core[core] += later > 0
     for task in revision.pinned:
         revision.stage_of_core[revision.core_of[task]] = revision.stage_of[task]
-    return revision.followed(revision.budgets)
+    revision.check_pins()
+    return revision.followed()
 
 
 def remove_cut(graph: Graph, target: Target, schedule: Schedule, cut: int) -> Schedule:
@@ -93,7 +95,10 @@ def remove_cut(graph: Graph, target: Target, schedule: Schedule, cut: int) -> Sc
     _check_exists("cut", cut, schedule.stages - 1)
     revision = Revision.of(graph, target, schedule)
     revision.renumber([stage - (stage > cut) for stage in range(revision.stages)])
-    return revision.schedule()
+    choices = [revision.schedule()]
+    with suppress(DoesNotFit):
+        choices.append(revision.packed(revision.budgets))
+    return min(choices, key=revision.bound_ns)
 
 
 def set_budget(graph: Graph, target: Target, schedule: Schedule, stage: int, cores: int) -> Schedule:
@@ -112,9 +117,10 @@ def set_budget(graph: Graph, target: Target, schedule: Schedule, stage: int, cor
     idle = [core for core in revision.idle_cores() if (revision.stage_of_core[core] == stage) == (extra < 0)]
     for core in idle[: abs(extra)]:
         revision.stage_of_core[core] = SPARE
+    revision.base = revision.schedule()
     budgets = revision.budgets
     budgets[stage] = cores
-    stages = revision.demands()
+    stages = revision.demands() if sum(budgets) > target.cores else []
     while sum(budgets) > target.cores:
         if (giver := donor(stages, budgets, stage)) is None:
             most = target.cores - sum(budgets) + cores
@@ -212,7 +218,7 @@ def move_task(
     if choices:
         return min(choices, key=revision.bound_ns)
     revision.core_of[moved] = home
-    return revision.followed(revision.budgets)
+    return revision.followed()
 
 
 def _destination(revision: Revision, task: int, stage: int | None, core: int | None) -> int:
@@ -267,9 +273,6 @@ def refit(graph: Graph, target: Target, old_schedule: Schedule) -> Schedule:
         old_schedule.check(graph, target)
         return old_schedule
     if not old_schedule.core_of.keys().isdisjoint(graph.index):
-        revision, homeless = carried_over(graph, target, old_schedule)
         with suppress(DoesNotFit):
-            refitted = revision.followed(revision.budgets) if homeless else revision.schedule()
-            refitted.check(graph, target)
-            return refitted
+            return carried_over(graph, target, old_schedule)
     return _afresh(graph, target, old_schedule, max_stages=min(old_schedule.stages, target.cores))
