@@ -1,5 +1,6 @@
 """From layers, tiles and copies to a task graph, listed layer by layer."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
@@ -9,10 +10,11 @@ from pimviz.model.limits import MAX_EDGES, MAX_TASKS, check_count
 from pimviz.model.target import Crossbar, Target
 from pimviz.network.layers import Layer, Names, Network
 from pimviz.network.reach import Supply
-from pimviz.network.tiling import Box, Stack, bands_of, ceil_div, crossbar_of, narrowed, tile_network
+from pimviz.network.tiling import Box, Stack, bands_of, ceil_div, crossbar_of, narrowed, size_of, tile_network
 
 # Readers load an input themselves unless their halos would make that this many times the bytes.
 _WASTEFUL_LOADS = 1.25
+_BAND_ID = re.compile(r"(.*) band (\d{1,6})(?: tile \d+| sum| sum \d+)?", re.DOTALL)
 
 
 @dataclass
@@ -29,10 +31,6 @@ class _Draft:
 
 def vector_ns(elements: int, crossbar: Crossbar) -> int:
     return ceil_div(elements, crossbar.vector_lanes) * crossbar.vector_ns
-
-
-def _size(box: Box) -> int:
-    return prod(map(len, box))
 
 
 def _numbered(word: str, number: int, count: int) -> str:
@@ -61,7 +59,7 @@ class _Drafts:
                 boxes.append(band)
                 continue
             axis, count, number = layer.matrix.axis, sum(map(len, stacks)), 0
-            mvm_ns = _size(band) // layer.shape[axis] * self.crossbar.mvm_ns
+            mvm_ns = size_of(band) // layer.shape[axis] * self.crossbar.mvm_ns
             for at, stack in enumerate(stacks):
                 tiles = []
                 for tile in stack:
@@ -72,7 +70,7 @@ class _Drafts:
                     number += 1
                 boxes.append(narrowed(band, axis, stack[0].outputs))
                 if len(tiles) > 1:
-                    sums = _size(boxes[-1])
+                    sums = size_of(boxes[-1])
                     name = suffix + (_numbered("sum", at, len(stacks)) or " sum")
                     adder = self._task(layer, name, vector_ns(sums * (len(tiles) - 1), self.crossbar))
                     adder.inputs = {(tile.id, "partial sums"): sums for tile in tiles}
@@ -84,12 +82,12 @@ class _Drafts:
         whole, done = prod(layer.shape), 0
         for task, box in zip(*self._finished[layer.name], strict=True):
             vector, task.loaded, task.stored = (
-                total * (done + _size(box)) // whole - total * done // whole
+                total * (done + size_of(box)) // whole - total * done // whole
                 for total in (layer.vector, layer.loaded, layer.stored)
             )
             task.cost_ns += vector_ns(vector, self.crossbar)
             self._connect(task, box, supplies)
-            done += _size(box)
+            done += size_of(box)
 
     def _task(self, layer: Layer, suffix: str, cost_ns: int) -> _Draft:
         self.tasks.append(_Draft(self._ids.new(layer.name + suffix), layer.name, cost_ns))
@@ -142,3 +140,12 @@ def task_graph(network: Network, target: Target, copies: Mapping[str, int]) -> G
         for (source, tensor), elements in task.inputs.items()
     )
     return Graph(tasks, edges, network.name)
+
+
+def copies_in(network: Network, task_ids: Iterable[str]) -> dict[str, int]:
+    """The copies that a graph's tasks were made with, read from their ids, as a saved schedule has them."""
+    copies = {layer.name: 1 for layer in network.layers}
+    for task_id in task_ids:
+        if task_id not in copies and (band := _BAND_ID.fullmatch(task_id)) and band[1] in copies:
+            copies[band[1]] = max(copies[band[1]], int(band[2]) + 1)
+    return copies

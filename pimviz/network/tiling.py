@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from math import prod
 
 from pimviz.model.errors import InputError
 from pimviz.model.target import Crossbar, Target
@@ -130,6 +131,10 @@ def bands_of(layer: Layer, copies: int) -> list[Box]:
         for box, parts in zip(boxes, _even_runs(copies, count), strict=True)
         for columns in _even_runs(layer.shape[axis], len(parts))
     ]
+
+
+def size_of(box: Box) -> int:
+    return prod(map(len, box))
 
 
 def narrowed(box: Box, axis: int, indices: range) -> Box:
