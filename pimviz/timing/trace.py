@@ -78,6 +78,8 @@ def tracing(machine: Machine, events: int) -> Machine:
     """The same machine, recording from now on, with room for this many more events."""
     clock = machine.clock[0]
     clock["first_span"] = clock["spans"] = clock["spans"] + 1
+    # Signals already in flight have no span.
+    machine.ops["span"] = machine.cores["head_span"] = -1
     room = _SPANS_AN_EVENT * (events + clock["events_a_round"] + len(machine.cores))
     return machine._replace(spans=np.empty(room, SPAN))
 
