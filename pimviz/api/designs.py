@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from pimviz.api.inputs import Opened, Reading, Source, TargetSource, load_target, open_source, tell
 from pimviz.formats.design import Design, open_design
+from pimviz.model.graph import Graph
 from pimviz.model.schedule import Barrier, Routing, Schedule
 from pimviz.pipeline.options import SearchOptions
 
@@ -58,13 +59,21 @@ def design_of(
     *,
     copies: Mapping[str, int] | None = None,
     replicate: bool = True,
+    fits: Schedule | None = None,
 ) -> Design:
-    """Convert or unpack a document, and tell the user what was assumed. Raises InputError and DoesNotFit."""
+    """Convert or unpack a document, and tell the user what was assumed. Raises InputError and DoesNotFit.
+
+    A network gets the copies that the schedule in `fits` was made for.
+    """
     source, chip = opened.document, None if target is None else load_target(target)
     if schedule := own_schedule(opened):
-        if chip in (None, source.target):
+        if chip in (None, source.target) and copies is None and replicate:
             return Design(source.graph, source.target, source.network, source.copies, schedule)
         source = source.network or source.graph
+    if fits and not isinstance(source, Graph):
+        from pimviz.network.tasks import copies_in
+
+        copies = copies_in(source, fits.core_of)
     design = open_design(
         source,
         chip,

@@ -46,7 +46,7 @@ def _timeline(result: object) -> Timeline:
     if isinstance(result, Comparison):
         return result.timeline
     raise InputError(
-        f"a {type(result).__name__} has no timeline. Give the result of schedule, evaluate, simulate or kernel."
+        f"a {type(result).__name__} has no timeline. Give what schedule, evaluate or simulate returns."
     )
 
 

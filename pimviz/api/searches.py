@@ -72,22 +72,16 @@ def _has_stages(schedule: Schedule, options: SearchOptions) -> bool:
 
 
 def _run(search: Search, progress: OnProgress | None) -> SearchResult:
-    heard = []
-
     def relay(state: Progress) -> None:
-        heard[:] = [state]
         if progress:
-            progress(f"Searching, best so far {format_ns(state.best_ns)}", state.evaluations, state.budget)
+            progress(f"Searching, best so far {format_ns(state.best_ns)}", state.share, 1)
 
     try:
         return search.run(relay)
     except KeyboardInterrupt:
-        # Until the first schedule has been timed there is nothing to keep.
-        if not heard:
-            raise
         search.stop()
         tell("Interrupted. This is the best schedule so far.")
-        return search.result()
+        return search.run()
 
 
 def sweep(

@@ -86,7 +86,7 @@ def _axes(settings: Sequence[str]) -> dict[str, list[int]]:
             run = range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1)) if found else ()
             if not run:
                 raise InputError(
-                    f"--vary {setting} should be a name and whole numbers, such as cores=4,8,16 or stages=1..4."
+                    f"--vary {setting} should be a name and whole numbers, as in cores=4,8 or stages=1..4."
                 )
             check_count(len(run), MAX_POINTS, "sweep points")
             axes.setdefault(name, []).extend(run)

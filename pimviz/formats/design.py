@@ -24,9 +24,9 @@ _MEMORY = {"read_ns": 17, "write_ns": 23, "request_ns": 2, "response_ns": 3}
 
 @dataclass(frozen=True)
 class Design:
-    """`network`, `copies` and `schedule` are set if the graph was converted from a network.
+    """A graph on a target. `notes` say what was assumed or picked on the way, for the user to see.
 
-    So are `crossbars`, which counts copies too, and `macs`. `notes` say what was assumed or picked on the way, and are for the user to see.
+    The other fields are set if the graph was converted from a network. `crossbars` counts copies too.
     """
 
     graph: Graph

@@ -10,6 +10,7 @@ from pimviz.formats.options import ReadOptions
 from pimviz.model.errors import InputError
 from pimviz.model.graph import Graph
 from pimviz.model.limits import MAX_VALUE
+from pimviz.model.units import counted
 
 _SIZES = {"bytes", "load_bytes", "store_bytes"}
 _OURS = {"weights", "label", "layer", "tensor", *_SIZES}
@@ -25,11 +26,20 @@ def flat_graph(
     notes: Sequence[str] = (),
 ) -> Graph:
     """`about` holds the graph's own attributes, its name among them. Raises what `task_graph` raises."""
+    edges = [_typed(edge, options) for edge in edges]
+    size = options.size or "bytes"
+    if 0 < len(bare := [edge for edge in edges if size not in edge]) < len(edges):
+        first = f"from {bare[0]['source']!r} to {bare[0]['target']!r}"
+        notes = [
+            *notes,
+            f"No size is given for {counted(len(bare), 'edge')}, the first {first}, so 0 was taken.",
+        ]
+        edges = [{size: 0, **edge} for edge in edges]
     data = {
         "directed": directed,
         "graph": about,
         "nodes": [_typed(node, options) for node in nodes],
-        "edges": [_typed(edge, options) for edge in edges],
+        "edges": edges,
     }
     return task_graph(data, "graph", options, notes)
 

@@ -15,6 +15,7 @@ from pimviz.model.errors import InputError, naming
 from pimviz.model.graph import Graph
 from pimviz.model.limits import MAX_EDGES, MAX_TASKS, check_count
 from pimviz.model.units import counted, listed
+from pimviz.model.validation import did_you_mean
 
 # Each field, and the headers that it may have, the best first.
 _HEADERS = {
@@ -111,7 +112,16 @@ def _rows(sheet: Sheet, keys: Sequence[str]) -> dict[int, Row]:
             if row.get(key, "").lower() in _NOTHING - {""}:
                 row[key] = ""
         rows[line] = row
+    if all(_as_count(row["id"]).isdecimal() for row in rows.values()):
+        for row in rows.values():
+            row["id"] = _as_count(row["id"])
     return rows
+
+
+def _as_count(name: str) -> str:
+    """Spreadsheets and data frames write the id 2 as 2.0 or 2E+00."""
+    spelt_out = re.fullmatch(r"\d{1,15}(\.0+|(\.\d{1,15})?[eE]\+\d\d)", name) and float(name).is_integer()
+    return str(int(float(name))) if spelt_out else name
 
 
 def _offer_numbers(row: Row) -> None:
@@ -140,11 +150,15 @@ def _edges(rows: dict[int, Row], numerals: Numerals) -> list[Row]:
     edges: list[Row] = []
     for line, row in rows.items():
         with naming(f"line {line:,}"):
-            sources = _predecessors(row.pop("predecessors"), outputs)
+            sources = _predecessors(named := row.pop("predecessors"), outputs)
             sizes = _input_sizes(row.pop("bytes", ""), len(sources), numerals)
             for (source, own), size in zip(sources, sizes, strict=True):
+                if source not in outputs:
+                    remedy = did_you_mean(source, outputs) or " Give it a row, or remove it."
+                    cell = f"{source!r:.80}" if len(sources) == 1 else f"{source!r:.80} (in {named!r:.80})"
+                    raise InputError(f"{row['id']!r:.80} follows an unknown task, {cell}.{remedy}")
                 edge = {"source": source, "target": row["id"], "bytes": own or size}
-                if not edge["bytes"] and outputs.get(source):
+                if not edge["bytes"] and outputs[source]:
                     edge |= {"bytes": outputs[source], "tensor": "output"}
                 edges.append(edge)
         check_count(len(edges), MAX_EDGES, "edges")
@@ -166,8 +180,8 @@ def _predecessors(cell: str, ids: Container[str]) -> list[tuple[str, str]]:
 
 
 def _named(entry: str, ids: Container[str]) -> tuple[str, str]:
-    # A data frame writes a list with brackets and quotes, and a column of numbers with gaps as 1.0.
-    for name in (entry.strip("[]'\""), entry.removesuffix(".0")):
+    # A data frame writes a list with brackets and quotes.
+    for name in (entry.strip("[]'\""), _as_count(entry)):
         if name in ids:
             return name, ""
     name, colon, size = entry.rpartition(":")
@@ -182,7 +196,7 @@ def _input_sizes(cell: str, count: int, numerals: Numerals) -> list[str]:
         )
     parts = re.split(r"\s*[;|\n]\s*", cell)
     if len(parts) == 1 and count > 1 and len(listing := re.split(r"\s*,\s*|\s+", cell)) == count:
-        if all(len(part) == 3 for part in listing[1:]) and ", " not in cell:
+        if re.fullmatch(r"\d{1,3}([,\s]\d{3})+|\d+,0+", cell):
             raise InputError(f"bytes is {cell!r:.40}, which may be one size or {count}. Part sizes with ';'.")
         parts = listing
     if count and len(parts) not in (1, count):

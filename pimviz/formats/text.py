@@ -50,7 +50,11 @@ def parse_json_text(text: str) -> Any:
         raise InputError(
             f"line {error.lineno:,}, column {error.colno:,} is not valid JSON "
             f"({error.msg.removesuffix(' at').removesuffix(' starting')}). "
-            + ("Is the file cut off?" if cut_off else "Check the commas, quotes and brackets there.")
+            + (
+                "Is the file cut off?"
+                if cut_off
+                else "Check its quotes and brackets, and remove any comment or last comma."
+            )
         ) from None
     except RecursionError:
         raise InputError(TOO_DEEP) from None
