@@ -1,0 +1,7 @@
+"""The explorer, for `streamlit run explorer_app.py`. The `pimviz` command starts the same app."""
+
+import streamlit as st
+
+from pimviz.app.server import explorer
+
+app = st.App(**explorer())

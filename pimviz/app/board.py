@@ -1,0 +1,84 @@
+"""The board: the figures and the stage editor, as one component, and what its events do."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from pimviz.app import actions, previews
+from pimviz.app.components.mount import mount
+from pimviz.app.figures import timing_figures
+from pimviz.app.lessons import LESSONS
+from pimviz.app.searching import BackgroundSearch
+from pimviz.app.work import Notice, Work
+from pimviz.model.units import format_ns
+from pimviz.views.stages import ROUTES, Grouping, groupings, stage_picture
+
+# These name a cut, a stage or a position, which mean something else in another schedule.
+_EDITS: dict[str, Callable[..., None]] = {
+    edit.__name__: edit
+    for edit in (
+        actions.move_cut,
+        actions.add_cut,
+        actions.remove_cut,
+        actions.set_budget,
+        actions.move_task,
+        actions.set_pinned,
+        actions.set_cost,
+        actions.set_copies,
+    )
+}
+_STALE = "The schedule changed while you were editing it, so that edit was not made. Make it again."
+
+
+def _act(work: Work, event: dict[str, Any]) -> None:
+    details = dict(event)
+    action, revision = details.pop("action"), details.pop("revision")
+    # The board waits for an answer, even one that changes nothing.
+    st.session_state.board_answers = st.session_state.get("board_answers", 0) + 1
+    with work.refusing():
+        match action:
+            case "undo":
+                work.go(work.before)
+            case "redo":
+                work.go(work.after)
+            case "dismiss":
+                work.notice = None
+            case "optimise":
+                BackgroundSearch.begin(work)
+            case _ if revision == work.now.entry.number:
+                _EDITS[action](work, **details)
+            case _:
+                work.notice = Notice(_STALE, refusal=True)
+
+
+def _group(work: Work, grouping: Grouping) -> None:
+    work.grouping = grouping
+
+
+def board(work: Work) -> None:
+    now, before, after = work.now, work.before, work.after
+    entry, network, lesson = now.entry, work.network, LESSONS.get(work.sample or "")
+    data = {
+        "work": work.token,
+        "revision": entry.number,
+        "answers": st.session_state.get("board_answers", 0),
+        "previews": previews.PATH,
+        "figures": timing_figures(now.evaluation.timing, now.bound.ns, before.period_ns if before else None),
+        "headline": now.summary.headline,
+        "bound": f"No schedule can beat {format_ns(now.bound.ns)}. {now.bound.reason}",
+        "picture": stage_picture(now.evaluation, now.summary, work.grouping),
+        "routes": ROUTES,
+        "groupings": [(by, f"By {by}", f"Draw one node for each {by}") for by in groupings(entry.graph)],
+        "layers": {
+            layer.name: (entry.copies.get(layer.name, 1), layer.most_copies)
+            for layer in (network.layers if network else ())
+        },
+        "undo": before and entry.label,
+        "redo": after and after.label,
+        "searching": bool(work.search and work.search.job),
+        "notice": work.notice,
+        "lesson": lesson and lesson.card(entry),
+    }
+    mount("board", data, key="board", on={"edit": partial(_act, work), "group": partial(_group, work)})

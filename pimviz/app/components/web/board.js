@@ -1,0 +1,129 @@
+// The top of the explorer: the figures, and the stages with their cuts as handles.
+import { define } from "./component.js";
+import { cutHandles } from "./board_cuts.js";
+import { figures } from "./board_figures.js";
+import { geometry } from "./board_geometry.js";
+import { inspector } from "./board_inspector.js";
+import { stagePicture } from "./board_picture.js";
+import { clamp, el, legendKey } from "./dom.js";
+import { onSelect, select } from "./selection.js";
+import { tooltip } from "./tooltip.js";
+
+function choices(label, options, chosen, choose) {
+  const button = ([value, text, title]) =>
+    el("button", { class: "button", title, "aria-pressed": value === chosen, "data-focus": text, onclick: () => choose(value) }, text);
+  return el("span", { class: "choices", role: "group", "aria-label": label }, options.map(button));
+}
+
+function toolbar(board) {
+  const { picture, routes, groupings } = board.data;
+  const follow = [
+    [true, "Cores follow", "When a cut moves, its two stages share out their cores again"],
+    [false, "Cores stay", "When a cut moves, every stage keeps its cores"],
+  ];
+  const zoom = (text, label, factor) =>
+    el("button", { class: "button", "aria-label": label, title: label, "data-focus": label, onclick: () => board.zoom(factor) }, text);
+  const setFollow = (value) => {
+    board.memory.follow = value;
+    board.draw();
+  };
+  const keys = Object.values(routes).map(([text, colour]) => legendKey(text, board.theme.of(colour), "line"));
+  const skips = picture.links.some((link) => picture.nodes[link.target].stage > picture.nodes[link.source].stage + 1);
+  if (skips) keys.push(legendKey("skips a stage", board.theme.of(routes.memory[1]), "dash"));
+  if (picture.links.some((link) => link.ties)) keys.push(legendKey("buffer full", board.theme.danger, "line"));
+  return [
+    el("span", { class: "legend grow" }, keys),
+    choices("Cores and cuts", follow, board.memory.follow, setFollow),
+    groupings.length > 1 && choices("Grouping", groupings, picture.grouping, (value) => board.send("group", value)),
+    picture.nodes.length > 10 && el("span", { class: "choices" }, zoom("−", "Zoom out", 1 / 1.6), zoom("+", "Zoom in", 1.6)),
+  ].filter(Boolean);
+}
+
+function undoKeys(board, signal) {
+  const listener = (event) => {
+    const typing = event.composedPath()[0].matches?.("input, textarea, [contenteditable]");
+    const key = event.key?.toLowerCase();
+    if (typing || !(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
+    event.preventDefault();
+    board.act(key === "y" || event.shiftKey ? "redo" : "undo");
+  };
+  document.addEventListener("keydown", listener, { signal });
+}
+
+export default define(({ root, send, signal, memory }) => {
+  memory.follow ??= true;
+  const [top, tools, gutter, sheet, bottom] = ["top", "toolbar", "gutter", "sheet", "inspector"].map((name) => el("div", { class: name }));
+  const scroller = el("div", { class: "scroller" }, sheet);
+  root.append(top, tools, el("div", { class: "stages" }, gutter, scroller), bottom);
+
+  // `hold` is the cut in the user's hand, and `focus` a chosen stage or cut; tasks are chosen page-wide.
+  const board = { root, send, signal, memory, scroller, sheet, tip: tooltip(root), hold: null, focus: null };
+  board.act = (action, details = {}) => {
+    root.classList.add("busy");
+    send("edit", { action, revision: board.data.revision, ...details });
+  };
+  const showFigures = figures(top, board);
+  const picture = stagePicture(gutter, board);
+  const handles = cutHandles(board);
+  const showInspector = inspector(bottom, board);
+
+  const keepingFocus = (draw) => {
+    const active = root.getRootNode().activeElement;
+    draw();
+    if (active && !active.isConnected) root.querySelector(`[data-focus="${active.dataset.focus}"]`)?.focus({ preventScroll: true });
+  };
+  board.draw = () =>
+    keepingFocus(() => {
+      board.place = geometry(board.data.picture, scroller.clientWidth, memory.zoom);
+      tools.replaceChildren(...toolbar(board));
+      showFigures();
+      picture.draw();
+      handles.draw();
+      showInspector();
+    });
+  board.drawHeld = () => {
+    showFigures();
+    picture.drawStages();
+    handles.draw();
+  };
+  board.choose = (focus) => {
+    select({});
+    board.focus = focus;
+    showInspector();
+  };
+  board.zoom = (factor, anchor = scroller.clientWidth / 2) => {
+    const share = (scroller.scrollLeft + anchor) / board.place.width;
+    memory.zoom = clamp(memory.zoom * factor, 1, Math.max(1, 150 / board.place.fitted));
+    board.draw();
+    scroller.scrollLeft = share * board.place.width - anchor;
+  };
+
+  const wheel = (event) => {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    board.zoom(Math.exp(-event.deltaY / 300), event.clientX - scroller.getBoundingClientRect().left);
+  };
+  scroller.addEventListener("wheel", wheel, { passive: false });
+  const resized = new ResizeObserver(() => scroller.clientWidth !== board.place.visible && board.draw());
+  resized.observe(scroller);
+  signal.addEventListener("abort", () => resized.disconnect());
+  undoKeys(board, signal);
+  onSelect(() => {
+    board.focus = null;
+    picture.showSelection(true);
+    keepingFocus(showInspector);
+  }, signal);
+
+  return (data, theme) => {
+    if (data.work !== memory.work) {
+      Object.assign(memory, { work: data.work, zoom: 1 });
+      board.focus = null;
+    }
+    const view = [data.work, data.revision, data.picture.grouping].join();
+    if (view !== board.view || board.hold?.released) handles.drop();
+    Object.assign(board, { data, theme, view });
+    root.classList.remove("busy");
+    board.tip.hide();
+    board.draw();
+  };
+});

@@ -1,0 +1,134 @@
+// The cuts as handles: held by pointer or by key, previewed while held, and applied on release.
+import { stageEdges } from "./board_geometry.js";
+import { landscape } from "./board_landscape.js";
+import { previews } from "./board_previews.js";
+import { clamp, el } from "./dom.js";
+import { formatBytes } from "./units.js";
+
+export function cutHandles(board) {
+  const handles = el("div");
+  const adder = el("button", { class: "adder", title: "Add a cut here", "aria-label": "Add a cut here", tabindex: -1, hidden: "" }, "+");
+  board.sheet.append(adder, handles);
+  const drawLandscape = landscape(board);
+  const oracle = previews(board, () => board.drawHeld());
+  const pointerX = (event) => event.clientX - board.sheet.getBoundingClientRect().left;
+  const positionOf = (boundary) => board.data.picture.nodes[boundary].first;
+
+  const grab = (cut) => {
+    const [before, origin, after] = stageEdges({ data: board.data }).slice(cut, cut + 3);
+    const boundaries = Array.from({ length: after - before - 1 }, (_, at) => before + 1 + at);
+    const hold = { cut, origin, boundaries, boundary: origin, x: null, released: false };
+    hold.answer = (boundary = hold.boundary) => oracle.answer(positionOf(boundary));
+    board.hold = hold;
+    board.tip.hide();
+    adder.hidden = true;
+    oracle.begin(cut, boundaries.map(positionOf));
+  };
+  const moveTo = (wanted) => {
+    const { hold } = board;
+    const boundary = clamp(wanted, hold.boundaries[0], hold.boundaries.at(-1));
+    if (boundary === hold.boundary) return draw();
+    hold.boundary = boundary;
+    oracle.ask(positionOf(boundary));
+    board.drawHeld();
+  };
+  const drop = () => {
+    oracle.end();
+    board.hold = null;
+  };
+  const release = (apply) => {
+    const { hold } = board;
+    if (!hold || hold.released) return;
+    if (!apply || hold.boundary === hold.origin) {
+      drop();
+      return board.drawHeld();
+    }
+    // The picture stays as it was held until the server's answer replaces it.
+    Object.assign(hold, { released: true, x: null });
+    oracle.end();
+    board.act("move_cut", { cut: hold.cut, position: positionOf(hold.boundary), follow: board.memory.follow });
+    draw();
+  };
+
+  const onKey = (event, cut) => {
+    const step = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -Infinity, End: Infinity }[event.key];
+    if (board.hold?.released) return;
+    if (step) {
+      if (!board.hold) grab(cut);
+      moveTo(board.hold.boundary + step);
+    } else if (["Enter", " ", "Escape"].includes(event.key)) release(event.key !== "Escape");
+    else if (["Delete", "Backspace"].includes(event.key)) board.act("remove_cut", { cut });
+    else return;
+    event.preventDefault();
+  };
+  const onPress = (event, cut) => {
+    if (event.button !== 0 || board.hold?.released) return;
+    const handle = event.currentTarget;
+    handle.setPointerCapture(event.pointerId);
+    handle.focus({ preventScroll: true });
+    board.choose({ cut });
+    grab(cut);
+    board.hold.offset = pointerX(event) - board.place.edge(board.hold.origin);
+    board.drawHeld();
+  };
+  const onMove = (event) => {
+    const { hold, place } = board;
+    if (hold?.offset === undefined || hold.released) return;
+    const slack = place.column * 0.45;
+    hold.x = clamp(pointerX(event) - hold.offset, place.edge(hold.boundaries[0]) - slack, place.edge(hold.boundaries.at(-1)) + slack);
+    moveTo(place.boundaryAt(hold.x));
+  };
+  const handle = (cut) =>
+    el(
+      "div",
+      {
+        class: "cut",
+        role: "slider",
+        tabindex: 0,
+        "aria-label": `Cut ${cut}`,
+        onpointerdown: (event) => onPress(event, cut),
+        onpointermove: onMove,
+        onpointerup: () => release(true),
+        onpointercancel: () => release(false),
+        onkeydown: (event) => onKey(event, cut),
+        onfocus: () => board.choose({ cut }),
+        onblur: () => board.hold?.cut === cut && release(board.hold.offset === undefined),
+      },
+      el("span", { class: "grip" }),
+    );
+
+  // Handles outlive redraws, so that they keep the pointer and the focus.
+  function draw() {
+    const { place, hold, data } = board;
+    const { cut_bytes: sizes, nodes } = data.picture;
+    while (handles.children.length > sizes.length) handles.lastChild.remove();
+    while (handles.children.length < sizes.length) handles.append(handle(handles.children.length));
+    const edges = stageEdges(board);
+    [...handles.children].forEach((node, cut) => {
+      const [before, boundary, after] = edges.slice(cut, cut + 3);
+      const held = hold?.cut === cut;
+      const room = place.edge(Math.min(boundary - before, after - boundary));
+      const bytes = formatBytes(sizes[cut]);
+      node.style.cssText = `left:${(held && hold.x) || place.edge(boundary)}px;--grip:${place.rows.cuts}px`;
+      node.className = `cut ${held ? "held" : ""} ${room < 30 ? "tight" : ""} ${after - before === 2 ? "stuck" : ""}`;
+      node.firstChild.textContent = held || room < 46 ? "‹ ›" : room < 76 ? bytes : `‹ ${bytes} ›`;
+      node.title = held ? "" : `Drag to move this cut. ${bytes} cross it for each sample.`;
+      node.ariaValueMin = positionOf(before + 1);
+      node.ariaValueMax = positionOf(after - 1);
+      node.ariaValueNow = positionOf(boundary);
+      node.ariaValueText = `before ${nodes[boundary].name}`;
+    });
+    drawLandscape();
+  }
+
+  board.sheet.onpointermove = (event) => {
+    const { place } = board;
+    const boundary = place.boundaryAt(pointerX(event));
+    const near = event.clientY - board.sheet.getBoundingClientRect().top > place.rows.graph;
+    adder.hidden = Boolean(board.hold) || !near || event.target.closest(".cut") !== null || stageEdges(board).includes(boundary);
+    adder.style.cssText = `left:${place.edge(boundary)}px;top:${place.rows.cuts}px`;
+    adder.onclick = () => board.act("add_cut", { position: positionOf(boundary) });
+  };
+  board.sheet.onpointerleave = () => (adder.hidden = true);
+  return { draw, drop };
+}

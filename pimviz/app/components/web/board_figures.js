@@ -1,0 +1,69 @@
+// The period and its companions, the sentence that explains it, and a lesson's question.
+import { el } from "./dom.js";
+
+function figure(name, label, text, title, stale) {
+  return el("div", { class: `stat ${stale ? "stale" : ""}`, title }, el("span", { class: "muted" }, label), el("b", { "data-figure": name }, text));
+}
+
+function lessonCard({ title, question, goal, hint, answer, solved }, board) {
+  const toggle = () => {
+    board.memory.hint = board.memory.hint === title ? null : title;
+    board.draw();
+  };
+  const more = solved ? answer : board.memory.hint === title && hint;
+  return el(
+    "div",
+    { class: `lesson ${solved ? "solved" : ""}`, "data-figure": "lesson" },
+    el("div", { class: "grow" }, el("b", {}, `${title}. `), question, more && el("div", { class: "more" }, more)),
+    !solved && el("button", { class: "button", "data-focus": "hint", "aria-pressed": Boolean(more), onclick: toggle }, "Hint"),
+    el("span", { class: "pill" }, solved ? `✓ You beat ${goal}` : `Beat ${goal}`),
+  );
+}
+
+/** What to show: the schedule's figures, or the newest known ones for a held cut. */
+function current({ data, hold }) {
+  if (!hold || hold.boundary === hold.origin) return { shown: data.figures, sentence: data.headline };
+  const { figures: shown, misfit, sentence } = hold.answer();
+  if (misfit) return { shown: data.figures, sentence: misfit, stale: true, refused: true };
+  if (shown) hold.last = { shown, sentence: sentence ?? hold.last?.sentence ?? data.headline };
+  return { shown: data.figures, sentence: data.headline, ...hold.last, stale: !shown };
+}
+
+export function figures(root, board) {
+  const [lesson, stats, sentence, notice] = [el("div"), el("div", { class: "stats" }), el("p", { class: "headline grow", role: "status" }), el("div")];
+  const button = (text, action, title, kind = "") => el("button", { class: `button large ${kind}`, title, onclick: () => board.act(action) }, text);
+  const optimise = button("Optimise", "optimise", "Search for a better schedule, starting from this one", "primary");
+  const [undo, redo] = [button("Undo", "undo"), button("Redo", "redo")];
+  root.append(stats, el("div", { class: "sentence" }, sentence, optimise, undo, redo), lesson, notice);
+  let drawn;
+
+  return () => {
+    const { data } = board;
+    const { shown, sentence: text, stale, refused } = current(board);
+    const change = shown.change && el("span", { class: `pill ${shown.faster ? "good" : "bad"}`, "data-figure": "change", title: "Against the schedule before this edit" }, shown.change);
+    const period = el("b", { "data-figure": "period", "data-ns": shown.period_ns, "data-status": stale ? "stale" : shown.status }, shown.period);
+    stats.replaceChildren(
+      el(
+        "div",
+        { class: `stat main ${stale ? "stale" : ""}`, title: "The time between one sample and the next, once the pipeline is full" },
+        el("span", { class: "muted" }, shown.status === "bound" ? "Period, lower bound" : "Period"),
+        el("span", { class: "value" }, period, change || null),
+      ),
+      figure("throughput", "Throughput", shown.throughput, "Samples finished each second", stale),
+      figure("latency", "Latency", shown.latency ?? data.figures.latency, "From the start of a sample's first task to the end of its last", !shown.latency || stale),
+      figure("gap", "Gap to bound", shown.gap, data.bound, stale),
+      figure("status", shown.interval ?? "Accuracy", shown.verdict, shown.why, stale),
+    );
+    sentence.textContent = sentence.title = text;
+    sentence.classList.toggle("refused", Boolean(refused));
+    if (board.hold && drawn === data) return;
+    drawn = data;
+    optimise.disabled = data.searching;
+    Object.assign(undo, { disabled: !data.undo, title: data.undo ? `Undo: ${data.undo} (Ctrl+Z)` : "Nothing to undo" });
+    Object.assign(redo, { disabled: !data.redo, title: data.redo ? `Redo: ${data.redo} (Ctrl+Y)` : "Nothing to redo" });
+    lesson.replaceChildren(data.lesson ? lessonCard(data.lesson, board) : "");
+    const close = el("button", { class: "button", onclick: () => board.act("dismiss") }, "Dismiss");
+    const { text: message, refusal } = data.notice ?? {};
+    notice.replaceChildren(message ? el("div", { class: `notice ${refusal ? "refused" : ""}` }, el("span", { class: "grow", role: refusal ? "alert" : "note" }, message), close) : "");
+  };
+}

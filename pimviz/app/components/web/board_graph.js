@@ -1,0 +1,175 @@
+// The nodes and edges of the stage picture. A node is a task, a layer or a block of tasks.
+import { shortened, stageEdges } from "./board_geometry.js";
+import { clamp, svg } from "./dom.js";
+import { select, selected } from "./selection.js";
+import { faded } from "./theme.js";
+import { counted, formatBytes, formatNs } from "./units.js";
+
+const CARD_HEIGHT = 36;
+
+function describeNode(node, { tasks, weight_unit }) {
+  const cores = [...new Set(tasks.slice(node.first, node.first + node.count).map((task) => task.core))];
+  return [
+    node.name,
+    `${formatNs(node.cost_ns)} of work${node.count > 1 ? ` in ${node.count} tasks` : ""}`,
+    `stage ${node.stage}, ${cores.length > 1 ? counted(cores.length, "core") : `core ${cores[0]}`}${node.pinned ? ", pinned" : ""}`,
+    node.weight && counted(node.weight, weight_unit),
+  ].filter(Boolean).join("\n");
+}
+
+function edgePath({ source, target }, { place, data }, reach) {
+  const { nodes } = data.picture;
+  const [x0, y0, x1, y1] = [place.x(source), place.y(source), place.x(target), place.y(target)];
+  const [from, to] = [x0 + reach(source), x1 - reach(target)];
+  const lane = nodes[source].lane;
+  const blocked = (which) => nodes.slice(source + 1, target).some((node) => node.lane === which);
+  if (y0 === y1 && blocked(lane)) {
+    const lift = place.cards ? CARD_HEIGHT / 2 : 0;
+    const peak = Math.max(y0 - lift - Math.min(16 + 5 * (target - source), 44), place.rows.graph - 4);
+    return `M${x0},${y0 - lift}C${x0},${peak} ${x1},${peak} ${x1},${y1 - lift}`;
+  }
+  // Change lane early or late, whichever passes behind no node.
+  const turn = Math.min(to - from, place.column * 1.2);
+  const bend = blocked(lane) ? from : to - turn;
+  return `M${from},${y0}H${bend}C${bend + turn / 2},${y0} ${bend + turn / 2},${y1} ${bend + turn},${y1}H${to}`;
+}
+
+function edgeShapes(board, reach) {
+  const { place, theme, tip, data } = board;
+  const { nodes, links } = data.picture;
+  const largest = links.reduce((most, link) => Math.max(most, link.bytes), 1);
+  const heads = Object.entries(data.routes).map(([route, [, colour]]) =>
+    svg("marker", { id: route, markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 8, refX: 6, refY: 4, orient: "auto" }, svg("path", { d: "M0,0L7,4L0,8Z", fill: theme.of(colour) })),
+  );
+  const paths = links.map((link) => {
+    const [words, colour] = data.routes[link.route];
+    const skipped = nodes[link.target].stage - nodes[link.source].stage - 1;
+    const skip = skipped > 0 ? `\nIt skips ${counted(skipped, "stage")}, so it can tie them together unless its buffer is deep.` : "";
+    const ties = link.ties ? "\nIts buffer is full, and that holds up the period. Raise Buffers." : "";
+    const text = `${nodes[link.source].name} → ${nodes[link.target].name}\n${formatBytes(link.bytes)}, ${words}${skip}${ties}`;
+    return svg("path", {
+      d: edgePath(link, board, reach),
+      class: `edge ${skip ? "skip" : ""} ${link.ties ? "ties" : ""}`,
+      "data-route": link.route,
+      stroke: theme.of(colour),
+      "stroke-width": (place.column < 16 ? 0.5 : 1) * (1.2 + Math.sqrt(link.bytes / largest)),
+      "marker-end": place.cards ? `url(#${link.route})` : null,
+      onpointermove: (event) => board.hold || tip.show(event, text),
+      onpointerleave: tip.hide,
+    });
+  });
+  return [...heads, ...paths];
+}
+
+/** Names below or above their dots, wherever they touch no other name or dot. */
+function dotLabels({ place, data }, reach) {
+  const { nodes } = data.picture;
+  const taken = nodes.map((_, at) => [place.x(at) - reach(at), place.y(at) - reach(at), place.x(at) + reach(at), place.y(at) + reach(at)]);
+  const isFree = (box) => box[1] > place.rows.graph - 2 && box[3] < place.rows.cuts + 2 && !taken.some((other) => box[0] < other[2] && other[0] < box[2] && box[1] < other[3] && other[1] < box[3]);
+  const byCost = [...nodes.keys()].sort((a, b) => nodes[b].cost_ns - nodes[a].cost_ns);
+  return (place.column < 32 ? byCost.slice(0, 14) : [...nodes.keys()]).flatMap((at) => {
+    const text = shortened(nodes[at].name, Math.max(2 * place.column - 6, 90));
+    const half = text.length * 2.6 + 2;
+    const x = clamp(place.x(at), half, place.width - half);
+    const y = [1, -1].map((side) => place.y(at) + side * (reach(at) + 8)).find((level) => isFree([x - half, level - 6, x + half, level + 6]));
+    if (!y) return [];
+    taken.push([x - half, y - 6, x + half, y + 6]);
+    return [svg("text", { x, y: y + 3.5, class: "halo" }, text)];
+  });
+}
+
+/** Dragging a task into another band moves it to that stage. */
+function dragToStage(event, shape, task, board) {
+  shape.setPointerCapture(event.pointerId);
+  const shift = (moved) => `translate:${moved.clientX - event.clientX}px ${moved.clientY - event.clientY}px`;
+  const hover = shape.onpointermove;
+  shape.onpointermove = (moved) => (shape.style.cssText = shift(moved));
+  shape.onlostpointercapture = () => Object.assign(shape, { onpointermove: hover, onpointerup: null, style: "" });
+  shape.onpointerup = ({ clientX }) => {
+    const x = clientX - board.sheet.getBoundingClientRect().left;
+    const stage = stageEdges(board).slice(1, -1).filter((boundary) => board.place.edge(boundary) < x).length;
+    if (stage !== task.stage && Math.abs(clientX - event.clientX) > 10) board.act("move_task", { task: task.id, stage });
+  };
+}
+
+export function taskGraph(canvas, board) {
+  const [edges, dots, names] = [svg("g", { class: "edges" }), svg("g"), svg("g")];
+  canvas.append(edges, dots, names);
+  let shapes = [];
+
+  const choose = (at) => {
+    const { tasks, nodes } = board.data.picture;
+    select({ task: tasks[nodes[at].first].id, core: tasks[nodes[at].first].core });
+  };
+  const onKey = (event, at) => {
+    const next = at + { ArrowLeft: -1, ArrowRight: 1, Enter: 0, " ": 0 }[event.key];
+    if (!shapes[next]) return;
+    event.preventDefault();
+    choose(next);
+    shapes[next].focus();
+  };
+
+  const nodeShape = (node, at, reach) => {
+    const { place, tip, data } = board;
+    const [x, y, half] = [place.x(at), place.y(at), reach(at)];
+    const task = data.picture.tasks[node.first];
+    const detail = formatNs(node.cost_ns) + (half < 48 ? "" : node.count > 1 ? ` · ${node.count} tasks` : ` · core ${task.core}`);
+    const body = place.cards
+      ? [
+          svg("rect", { class: "paper", x: x - half, y: y - CARD_HEIGHT / 2, width: 2 * half, height: CARD_HEIGHT, rx: 7 }),
+          svg("rect", { class: "body", x: x - half, y: y - CARD_HEIGHT / 2, width: 2 * half, height: CARD_HEIGHT, rx: 7 }),
+          svg("text", { x, y: y - 3, class: "strong" }, shortened(node.name, 2 * half - 10)),
+          svg("text", { x, y: y + 11 }, detail),
+        ]
+      : [svg("circle", { cx: x, cy: y, r: Math.max(half, Math.min(place.column / 2, 8)), fill: "transparent" }), svg("circle", { class: "body", cx: x, cy: y, r: half })];
+    const [pinX, pinY] = [x + half - 2, y - (place.cards ? CARD_HEIGHT / 2 : half) + 2];
+    const pin = node.pinned && svg("path", { class: "pin", d: `M${pinX},${pinY + 3}l-4,-7a4.6,4.6 0 1 1 8,0z` });
+    const onpointerdown = (event) => {
+      tip.hide();
+      choose(at);
+      if (node.count === 1 && event.button === 0) dragToStage(event, shapes[at], { ...task, stage: node.stage }, board);
+    };
+    const onpointermove = (event) => board.hold || tip.show(event, describeNode(node, data.picture));
+    const onkeydown = (event) => onKey(event, at);
+    return svg("g", { class: "node", role: "button", "aria-label": node.name, "data-focus": `node ${at}`, onpointerdown, onpointermove, onkeydown, onpointerleave: tip.hide }, body, pin);
+  };
+
+  const draw = () => {
+    const { place } = board;
+    const { nodes } = board.data.picture;
+    const heaviest = Math.max(...nodes.map((node) => node.cost_ns), 1);
+    const widest = clamp(Math.min(place.column * 0.42, place.pitch * 0.45), 2.5, 11);
+    const reach = (at) => (place.cards ? Math.min(place.column / 2 - 13, 64) : widest * (0.4 + 0.6 * Math.sqrt(nodes[at].cost_ns / heaviest)));
+    edges.replaceChildren(...edgeShapes(board, reach));
+    shapes = nodes.map((node, at) => nodeShape(node, at, reach));
+    dots.replaceChildren(...shapes);
+    names.replaceChildren(...(place.cards ? [] : dotLabels(board, reach)));
+  };
+
+  const colour = (boundaries) => {
+    const { theme, place, data } = board;
+    data.picture.bands.forEach((band, stage) => {
+      const ink = theme.of(band.colour);
+      for (const shape of shapes.slice(boundaries[stage], boundaries[stage + 1])) {
+        const body = shape.querySelector(".body");
+        body.setAttribute("fill", place.cards ? faded(ink, 0.2) : ink);
+        body.setAttribute("stroke", place.cards ? ink : "none");
+      }
+    });
+  };
+
+  const showSelection = (reveal) => {
+    const { task, core } = selected();
+    const { nodes, tasks } = board.data.picture;
+    const matches = (member) => (task === null ? member.core === core : member.id === task);
+    const chosen = nodes.map((node) => tasks.slice(node.first, node.first + node.count).some(matches));
+    const first = chosen.indexOf(true);
+    shapes.forEach((shape, at) => {
+      shape.setAttribute("aria-pressed", chosen[at]);
+      shape.setAttribute("tabindex", at === Math.max(first, 0) ? 0 : -1);
+    });
+    const offset = board.place.x(first) - board.scroller.scrollLeft;
+    if (reveal && first >= 0 && (offset < 0 || offset > board.place.visible)) board.scroller.scrollLeft += offset - board.place.visible / 2;
+  };
+  return { draw, colour, showSelection };
+}

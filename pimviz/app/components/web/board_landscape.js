@@ -1,0 +1,58 @@
+// Beneath a held cut: the period at each position that it could take, with misfits hatched.
+import { clamp, el, svg } from "./dom.js";
+
+const HEIGHT = 92;
+const MARGIN = 62;
+const [TOP, BOTTOM] = [30, HEIGHT - 19];
+
+function curve(board, points, x) {
+  const { hold, place } = board;
+  const timed = points.filter((point) => point.ns !== undefined);
+  const [low, high] = [Math.min, Math.max].map((pick) => pick(...timed.map((point) => point.ns)));
+  const y = (ns) => (high > low ? BOTTOM - ((BOTTOM - TOP) * (ns - low)) / (high - low) : (TOP + BOTTOM) / 2);
+  const joined = (at) => (points[at - 1]?.ns === undefined ? "M" : "L");
+  const line = points.map((point, at) => (point.ns === undefined ? "" : `${joined(at)}${x(point.boundary)},${y(point.ns)}`)).join("");
+  const best = timed.findLast((point) => point.ns === low && point.boundary === hold.origin) ?? timed.find((point) => point.ns === low);
+  const wide = Math.min(place.column, 2 * MARGIN - 12);
+  const marks = points.map((point) => {
+    const [cx, held] = [x(point.boundary), point.boundary === hold.boundary];
+    if (point.misfit) return svg("rect", { class: "misfit", x: cx - wide / 2, width: wide, y: TOP - 8, height: HEIGHT - TOP + 4, fill: "url(#hatch)" });
+    if (point.ns === undefined) return svg("circle", { class: "pending", cx, cy: BOTTOM, r: 1.5 });
+    const dot = svg("circle", { class: `point ${point === best ? "best" : ""}`, cx, cy: y(point.ns), r: held ? 5.5 : clamp(place.column / 4, 1.5, 3.5) });
+    const named = place.column > 64 || point === best;
+    return svg("g", {}, dot, named && svg("text", { class: "halo", x: cx, y: y(point.ns) + 15 }, point === best ? `best ${point.text}` : point.text));
+  });
+  return [svg("path", { class: "curve", d: line }), ...marks];
+}
+
+export function landscape(board) {
+  const box = board.root.appendChild(el("div", { class: "landscape", popover: "manual" }));
+  return () => {
+    const { hold, place, data } = board;
+    box.togglePopover(Boolean(hold) && !hold.released);
+    if (!hold || hold.released) return;
+    const points = hold.boundaries.map((boundary) => {
+      const { figures, misfit } = boundary === hold.origin ? data : hold.answer(boundary);
+      return { boundary, misfit, ns: figures?.status === "bound" ? undefined : figures?.period_ns, text: figures?.period };
+    });
+    const [sheet, frame] = [board.sheet, board.scroller].map((node) => node.getBoundingClientRect());
+    const [first, last] = [hold.boundaries[0], hold.boundaries.at(-1)].map((boundary) => sheet.left + place.edge(boundary));
+    const width = clamp(last - first + 2 * MARGIN, 300, frame.width + MARGIN);
+    const left = clamp((first + last - width) / 2, frame.left - MARGIN / 2, frame.right + MARGIN / 2 - width);
+    const x = (boundary) => sheet.left + place.edge(boundary) - left;
+    const hatch = svg("pattern", { id: "hatch", width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" }, svg("rect", { width: 1.5, height: 6 }));
+    const misfits = points.some((point) => point.misfit) ? " · hatched: does not fit" : "";
+    const title = points.length > 1 ? `Period at each position${misfits}` : "No room: the stages on both sides have one node";
+    box.style.cssText = `left:${left}px;top:${frame.bottom + 3}px;width:${width}px`;
+    box.replaceChildren(
+      svg(
+        "svg",
+        { width, height: HEIGHT, role: "img", "aria-label": "Period at each position" },
+        hatch,
+        svg("line", { class: "period", x1: x(hold.boundary), x2: x(hold.boundary), y1: TOP - 10, y2: HEIGHT }),
+        curve(board, points, x),
+        svg("text", { class: "strong halo", x: width / 2, y: 15 }, title),
+      ),
+    );
+  };
+}

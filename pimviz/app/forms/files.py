@@ -1,0 +1,88 @@
+"""Opening files: the progress bar, the questions that a file can raise, and a graph typed from nothing."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from pimviz.app.forms.controls import plain_text
+from pimviz.app.opening import read_files
+from pimviz.app.session import Question, Session
+from pimviz.app.warm_up import COMPILING, compiling
+from pimviz.app.work import sentence
+from pimviz.formats.load import NeedsChoice
+from pimviz.formats.options import NS_PER_UNIT
+from pimviz.model.errors import PimvizError
+
+# Quick jobs finish before a bar is drawn, so that the page does not jump.
+_QUICK_S = 0.5
+_EXAMPLE = """task,cost_ns,predecessors,output_bytes,weights
+read,300,,256,
+left,900,read,128,1
+right,700,read,128,1
+join,400,left; right,64,1
+"""
+
+
+def await_opening(session: Session) -> None:
+    """Wait for what is being opened. A rerun leaves the job running, and waits again."""
+    while job := session.job:
+        if not job.finished(_QUICK_S):
+            slot = st.empty()
+            with slot.container(horizontal=True, vertical_alignment="center"):
+                bar = st.progress(0.0, f"{job.title}…")
+                if session.opened:
+                    st.button("Cancel", on_click=session.cancel)
+            while not job.finished(0.2):
+                bar.progress(job.share, COMPILING if compiling.is_set() else f"{job.title}…")
+            slot.empty()
+        session.collect()
+
+
+def question_form(session: Session, question: Question) -> None:
+    error = question.error
+    with st.form("question"):
+        if isinstance(error, NeedsChoice):
+            plain_text(f"{question.files[0][0]}: which attribute holds each task's cost, and in what unit?")
+            with st.container(horizontal=True):
+                cost = st.selectbox("Cost attribute", error.candidates)
+                options = replace(question.options, cost=cost, unit=st.selectbox("Unit", NS_PER_UNIT))
+        else:
+            plain_text(f"{question.files[0][0]} leaves some sizes open. What are they?")
+            sizes = {}
+            for at, name in enumerate(error.names):
+                # A label is Markdown, so the name goes beside the field as text.
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    st.text(name, width=220)
+                    label = f"Size of dimension {at + 1}"
+                    sizes[name] = st.number_input(
+                        label, 1, value=None, required=True, label_visibility="collapsed", width=200
+                    )
+            given = {name: size for name, size in sizes.items() if size}
+            options = replace(question.options, dimensions={**question.options.dimensions, **given})
+        with st.container(horizontal=True):
+            submitted = st.form_submit_button("Open", type="primary")
+            cancelled = st.form_submit_button("Cancel")
+    if submitted or cancelled:
+        session.question = None
+        if submitted:
+            session.upload(question.files, options)
+        session.fill()
+        st.rerun()
+
+
+@st.dialog("Type a graph", width="medium")
+def typed_graph_dialog(session: Session) -> None:
+    with st.form("typed", border=False):
+        about = "One line a task, as CSV, with `;` between predecessors. DOT and JSON work too."
+        st.caption(about)
+        text = st.text_area("Tasks", _EXAMPLE, height=240, key="typed_graph", persist_state="session")
+        submitted = st.form_submit_button("Schedule it", type="primary")
+    if submitted:
+        files = [("Typed graph", text.encode())]
+        try:
+            read_files(files)
+        except PimvizError as error:
+            plain_text(sentence(error))
+        else:
+            session.upload(files)
+            st.rerun()

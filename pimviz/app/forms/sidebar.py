@@ -1,0 +1,187 @@
+"""The sidebar: what is open, its target, the rules of the pipeline, and the downloads."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import PurePath
+from typing import Any
+
+import streamlit as st
+
+from pimviz.app import actions
+from pimviz.app.forms.controls import doing, mirroring
+from pimviz.app.forms.files import typed_graph_dialog
+from pimviz.app.forms.target import target_dialog
+from pimviz.app.lessons import LESSONS
+from pimviz.app.panels.exports import exports_panel
+from pimviz.app.session import Session
+from pimviz.app.work import Opened, OpenedProgram, Work
+from pimviz.formats.samples import SAMPLES, named_target, target_names
+from pimviz.formats.text import dump_json
+from pimviz.model.limits import MAX_BUFFERS
+from pimviz.model.target import Target
+from pimviz.model.units import counted, format_bytes
+from pimviz.timing.result import Timing
+
+_KINDS = {"network": "Network", "graph": "Graph", "program": "Program", "periodic": "Periodic graph"}
+_SHIPPED = {
+    **{name: f"Lesson {number}: {lesson.title}" for number, (name, lesson) in enumerate(LESSONS.items(), 1)},
+    **{name: f"{_KINDS[s.kind]}: {s.title}" for name, s in SAMPLES.items() if s.kind in _KINDS},
+}
+_RULES = {
+    "barrier": (
+        {"every": "Every stage", "first": "First only"},
+        "A stage with a barrier works on one sample at a time. Without one, its cores may overlap samples.",
+    ),
+    "routing": (
+        {"direct": "Direct links", "memory": "Memory"},
+        "How data moves between two cores of one stage. Between stages it always takes the shared memory.",
+    ),
+    "protocol": (
+        {"plain": "Plain", "lean": "Lean"},
+        "Plain frees a buffer at the start of a round. Lean frees it as soon as it has been read.",
+    ),
+}
+
+
+def _kept_name(opened: Opened) -> str:
+    edits = len(opened.history.entries) - 1 if isinstance(opened, Work) else 0
+    return f"{opened.name} ({counted(edits, 'edit')})" if edits else opened.name
+
+
+def _picker(session: Session) -> None:
+    kept = {opened.id: opened for opened in session.desk.precious()}
+    names = {id: _kept_name(opened) for id, opened in kept.items()}
+    # The list tells its entries apart by their text.
+    repeated = {name for name in names.values() if list(names.values()).count(name) > 1}
+    names = {id: f"{name}, {id[:4]}" if name in repeated else name for id, name in names.items()} | _SHIPPED
+    opened = session.opened
+    current = opened and (opened.id if opened.id in kept else opened.sample)
+
+    def choose(choice: str) -> None:
+        if choice in kept:
+            session.show(kept[choice])
+        elif choice in _SHIPPED:
+            session.open_sample(choice)
+
+    options = mirroring("picker", names.get(current or ""), lambda name: choose(by_name.get(name, "")))
+    by_name = {name: choice for choice, name in names.items()}
+    st.selectbox("Samples, lessons and your work", by_name, **options)
+
+
+def _uploader(session: Session) -> None:
+    # A new key empties the uploader, so that the same file can be opened again.
+    key = f"upload_{st.session_state.setdefault('uploads', 0)}"
+
+    def upload() -> None:
+        if files := st.session_state[key]:
+            st.session_state.uploads += 1
+            session.upload([(file.name, file.getvalue()) for file in files])
+
+    about = (
+        "An ONNX model; a graph as JSON, CSV, GraphML, GML, DOT or a PipeDream profile; or a target, "
+        "schedule, project, program, kernel or periodic graph. A graph, a target and a schedule can be "
+        "chosen together."
+    )
+    st.file_uploader("Open a file", accept_multiple_files=True, key=key, on_change=upload, help=about)
+
+
+@cache
+def _shipped_targets() -> dict[str, Target]:
+    return {name: named_target(name) for name in target_names()}
+
+
+def _target(session: Session, current: Target, needs_crossbars: bool) -> None:
+    offered = [t for t in _shipped_targets().values() if t.crossbar or not needs_crossbars]
+    by_name = {f"{t.name or 'Your own'}: {counted(t.cores, 'core')}": t for t in (*offered, current)}
+    name = next(name for name, target in by_name.items() if target is current)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        st.selectbox(
+            "Target", by_name, **mirroring("target", name, lambda name: session.set_target(by_name[name]))
+        )
+        if st.button("Edit", key="edit_target"):
+            target_dialog(session, current)
+
+
+def _rules(work: Work) -> None:
+    entry, summary = work.now.entry, work.now.summary
+    schedule = entry.schedule
+
+    def rule(name: str) -> dict[str, Any]:
+        return mirroring(name, getattr(schedule, name), doing(work, actions.set_rule, work, name))
+
+    most = min(len(entry.graph.tasks), entry.target.cores)
+    stages = mirroring("stages", schedule.stages, doing(work, actions.set_stages, work))
+    st.number_input("Stages", 1, most, **stages)
+    about = "How many samples an edge through the shared memory can hold."
+    st.number_input("Buffers", 1, MAX_BUFFERS, help=about, **rule("buffers"))
+    note = f"They take {format_bytes(summary.buffer_bytes)} of shared memory."
+    if set(summary.tying_edges).intersection(summary.skip_edges):
+        note += " :red[The full buffer of an edge that skips a stage is holding up the period.]"
+    elif summary.skip_edges:
+        note += f" Edges that skip a stage: {len(summary.skip_edges):,}."
+    st.caption(note)
+    for name, (labels, about) in _RULES.items():
+        st.segmented_control(
+            name.title(),
+            labels,
+            format_func=labels.__getitem__,
+            required=True,
+            help=about,
+            width="stretch",
+            **rule(name),
+        )
+
+
+def _file(make: Callable[[], object]) -> bytes:
+    return dump_json(make())
+
+
+def _downloads(opened: Work | OpenedProgram) -> None:
+    menu = st.popover(
+        "Save and export", icon=":material/download:", width="stretch", key="save", on_change="rerun"
+    )
+    if not menu.open:
+        return
+    with menu:
+        if isinstance(opened, OpenedProgram):
+            assert isinstance(opened.outcome, Timing)
+            exports_panel(opened.outcome, opened.target)
+            return
+        entry, search = opened.now.entry, opened.search
+        stem = opened.sample or PurePath(opened.name).stem.removesuffix(".project")
+        makers: dict[str, Callable[[], object]] = {
+            "project": lambda: opened.project.to_json(),
+            "schedule": entry.schedule.to_json,
+            "graph": entry.graph.to_json,
+            "target": entry.target.to_json,
+        }
+        st.caption("Files to open again. A project holds the other three and the history.")
+        with st.container(horizontal=True):
+            for kind, make in makers.items():
+                name = f"{stem}.{kind}.json"
+                st.download_button(
+                    kind.title(),
+                    partial(_file, make),
+                    name,
+                    "application/json",
+                    on_click="ignore",
+                )
+        st.caption("Files to share")
+        same = search and (search.start.graph, search.start.target) == (entry.graph, entry.target)
+        exports_panel(opened.now.evaluation, entry.target, search.result() if search and same else None)
+
+
+def sidebar(session: Session) -> None:
+    opened = session.opened
+    _picker(session)
+    _uploader(session)
+    if st.button("Type a graph", icon=":material/edit_note:", width="stretch"):
+        typed_graph_dialog(session)
+    if isinstance(opened, Work):
+        _target(session, opened.now.entry.target, needs_crossbars=opened.network is not None)
+        _rules(opened)
+        _downloads(opened)
+    elif isinstance(opened, OpenedProgram):
+        _target(session, opened.target, needs_crossbars=False)
+        if isinstance(opened.outcome, Timing):
+            _downloads(opened)

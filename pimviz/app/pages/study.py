@@ -1,0 +1,63 @@
+"""The pages of what can be studied but not edited: a program, and a periodic graph."""
+
+import streamlit as st
+
+from pimviz.app.figures import timing_figures
+from pimviz.app.forms.controls import plain_text
+from pimviz.app.pages.pipeline import open_tab
+from pimviz.app.panels.cycle import cycle_panel, periodic_panel
+from pimviz.app.panels.timeline import deadlock_panel, timeline_panel
+from pimviz.app.work import Opened, OpenedPeriodic, OpenedProgram, sentence
+from pimviz.model.units import format_ns
+from pimviz.timing.deadlock import Deadlock
+
+_HEIGHT = 560
+
+
+def _heading(opened: Opened, figures: list[tuple[str, str]]) -> None:
+    with st.container(horizontal=True, gap="large"):
+        for label, value in figures:
+            st.metric(label, value, width="content")
+    if opened.notice:
+        with st.container(key="refusal" if opened.notice.refusal else "note"):
+            plain_text(opened.notice.text)
+
+
+def program_page(opened: OpenedProgram) -> None:
+    timing = opened.outcome
+    if isinstance(timing, Deadlock):
+        _heading(opened, [("Period", "deadlock"), ("Cores stuck", f"{len(timing.stuck):,}")])
+        with st.container(key="deadlock_message"):
+            plain_text(sentence(timing))
+        deadlock_panel(timing, height=_HEIGHT)
+        return
+    figures = timing_figures(timing, timing.lower_bound_ns)
+    _heading(
+        opened,
+        [
+            ("Period", figures.period),
+            ("Throughput", figures.throughput),
+            ("Latency", figures.latency or ""),
+            ("Lower bound", format_ns(timing.lower_bound_ns)),
+            (figures.interval or "Accuracy", figures.verdict),
+        ],
+    )
+    tabs = {
+        "Timeline": lambda: timeline_panel(timing, opened.target, height=_HEIGHT),
+        "Critical cycle": lambda: cycle_panel(timing),
+    }
+    open_tab(tabs, "program_view")
+
+
+def periodic_page(opened: OpenedPeriodic) -> None:
+    ratio = opened.ratio
+    _heading(
+        opened,
+        [
+            ("Cycle ratio", "no cycle" if ratio.ratio is None else str(ratio.ratio)),
+            ("Span", f"{ratio.span:,}"),
+            ("Events", f"{opened.graph.nodes:,}"),
+            ("Edges", f"{len(opened.graph.source):,}"),
+        ],
+    )
+    periodic_panel(opened.graph, ratio, height=_HEIGHT)

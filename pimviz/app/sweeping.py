@@ -1,0 +1,41 @@
+"""A sweep that runs beside the user's edits."""
+
+from collections.abc import Mapping, Sequence
+
+from pimviz.app.jobs import Job
+from pimviz.app.work import Work, free_options
+from pimviz.model.errors import DoesNotFit
+from pimviz.pipeline.sweep import Sweep, SweepPoint, sweep
+
+
+class BackgroundSweep:
+    """Starts at once, from the work's current graph, target and rules."""
+
+    def __init__(self, work: Work, axes: Mapping[str, Sequence[int]]) -> None:
+        start = self._start = work.now.entry
+        options = free_options(start.schedule.rules)
+        self.result: Sweep | None = None
+        self.job: Job[Sweep] | None = Job(
+            "The sweep", lambda report: sweep(start.graph, start.target, axes, options, progress=report)
+        )
+
+    def collect(self) -> None:
+        """Keep the result if the sweep has just ended, or raise its error."""
+        job = self.job
+        if job and job.finished():
+            self.job = None
+            self.result = job.result()
+
+    def open(self, work: Work, point: SweepPoint) -> None:
+        """Show a point's schedule on its target. Raises DoesNotFit if it has none."""
+        if point.schedule is None:
+            raise DoesNotFit(point.misfit)
+        values = ", ".join(f"{axis} {value:,}" for axis, value in point.values.items())
+        start = self._start
+        work.edit(
+            f"Open the sweep at {values}",
+            point.schedule,
+            graph=start.graph,
+            target=point.target,
+            copies=start.copies,
+        )

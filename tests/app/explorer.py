@@ -1,0 +1,125 @@
+"""The explorer as a user works it, for the tests, the benchmark and the screenshots."""
+
+import json
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.app.browser import PATIENCE_S
+
+
+class Explorer:
+    def __init__(self, page, url):
+        self.page = page
+        self.board = page.locator("[data-view=board]")
+        self.period = self.figure("period")
+        self.sidebar = page.get_by_test_id("stSidebar")
+        self.refusal = self.board.get_by_role("alert")
+        page.goto(url)
+        self.settle(PATIENCE_S)
+
+    def settle(self, seconds=30):
+        """Wait until the script has run to its end."""
+        idle = "[data-testid=stApp][data-test-script-state=notRunning] [data-view=address]"
+        self.page.locator(idle).wait_for(state="attached", timeout=seconds * 1000)
+
+    def figure(self, name):
+        return self.board.locator(f"[data-figure={name}]")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def cut(self, number):
+        return self.board.get_by_role("slider", name=f"Cut {number}", exact=True)
+
+    def node(self, name):
+        return self.board.locator(".node").and_(self.page.get_by_label(name, exact=True))
+
+    def view(self, key):
+        return self.page.locator(f"[data-view={key}]")
+
+    def period_ns(self):
+        return float(self.period.get_attribute("data-ns"))
+
+    def expect_period(self, period):
+        """The page shows exactly this `Period`, and not as a stale figure or a bound."""
+        shown = int(period.ns) if period.ns == int(period.ns) else period.ns
+        expect(self.period).to_have_attribute("data-ns", str(shown))
+        expect(self.period).to_have_attribute("data-status", period.status)
+        expect(self.period).to_have_text(str(period))
+
+    @contextmanager
+    def changing(self):
+        """Wait, after the block, for the board to be drawn again."""
+        updates = self.board.get_attribute("data-updates")
+        yield
+        expect(self.board).not_to_have_attribute("data-updates", updates, timeout=PATIENCE_S * 1000)
+        self.settle()
+
+    def grip(self, cut):
+        return centre(self.cut(cut).locator(".grip"))
+
+    def boundary_x(self, boundary):
+        """Where a cut before this node would be."""
+        sheet = self.board.locator(".sheet").bounding_box()
+        return sheet["x"] + sheet["width"] * boundary / self.board.locator(".node").count()
+
+    def hold(self, cut, boundary):
+        """Take a cut to just before a node, and keep the button down."""
+        x, y = self.grip(cut)
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        self.page.mouse.move(self.boundary_x(boundary), y, steps=2)
+
+    def release(self):
+        with self.changing():
+            self.page.mouse.up()
+
+    def drag(self, cut, boundary):
+        self.hold(cut, boundary)
+        self.release()
+
+    def press(self, name):
+        with self.changing():
+            self.button(name).click()
+
+    def enter(self, field, value):
+        with self.changing():
+            field.fill(str(value))
+            field.press("Enter")
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+
+    def choose(self, label, option):
+        """Pick from a list by typing the start of an entry."""
+        box = self.page.get_by_role("combobox", name=label)
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option").filter(has_text=option).first.click()
+
+    def upload(self, files):
+        """Files by name, each as bytes or as a JSON value."""
+        payloads = [
+            {
+                "name": name,
+                "mimeType": "",
+                "buffer": data if isinstance(data, bytes) else json.dumps(data).encode(),
+            }
+            for name, data in files.items()
+        ]
+        self.sidebar.locator("input[type=file]").set_input_files(payloads)
+
+    def download(self, label):
+        menu = self.sidebar.get_by_role("button", name="Save and export")
+        menu.click()
+        with self.page.expect_download() as download:
+            self.button(label).click()
+        menu.click()
+        return Path(download.value.path()).read_bytes()
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

@@ -1,0 +1,119 @@
+import gc
+import weakref
+
+import pytest
+
+from pimviz.app import actions
+from pimviz.app.desk import MOST_OPEN, Desk, desk_of
+from pimviz.app.opening import open_contents, sample_contents
+from pimviz.app.searching import BackgroundSearch
+from pimviz.formats.project import MAX_HISTORY
+from pimviz.model.errors import DoesNotFit
+from pimviz.model.presets import PRESETS
+
+
+def opened(name="lesson-balance"):
+    return open_contents(sample_contents(name))
+
+
+def labels(work):
+    return [entry.label for entry in work.history.entries]
+
+
+def test_undo_and_redo_walk_the_history_and_a_new_edit_keeps_the_old_branch():
+    work = opened()
+    start = work.now.entry
+    actions.move_cut(work, 0, 3, True)
+    moved = work.now.entry
+    work.go(work.before)
+    assert work.now.entry == start
+    assert work.after == moved
+    actions.move_cut(work, 0, 4, True)
+    assert labels(work) == ["Open", "Move cut 0 to before pool", "Move cut 0 to before conv3"]
+    assert work.before == start
+
+
+def test_a_refused_edit_and_an_empty_one_change_nothing():
+    work = opened("lesson-weights")
+    before = work.now
+    with pytest.raises(DoesNotFit):
+        actions.move_cut(work, 0, 2, True)
+    actions.set_rule(work, "buffers", 1)
+    assert work.now is before
+    assert labels(work) == ["Open"]
+
+
+def test_a_long_history_keeps_its_start_and_frees_the_rest():
+    work = opened()
+    actions.move_cut(work, 0, 3, True)
+    early = weakref.ref(work.now.entry), weakref.ref(work.now.evaluation)
+    for step in range(MAX_HISTORY + 5):
+        actions.move_cut(work, 0, 1 + step % 2, True)
+    gc.collect()
+    assert [reference() for reference in early] == [None, None]
+    assert len(work.history.entries) == MAX_HISTORY
+    for _ in range(MAX_HISTORY - 1):
+        work.go(work.before)
+    assert work.now.entry.label == "Open"
+
+
+def test_a_search_shows_its_best_if_nothing_was_edited():
+    work = opened()
+    BackgroundSearch.begin(work)
+    best = work.search.job.result().evaluation
+    work.search.collect(work)
+    assert work.now.entry.schedule == best.schedule
+    assert work.now.entry.period_ns < work.before.period_ns
+
+
+def test_a_search_never_overwrites_an_edit_made_meanwhile():
+    work = opened()
+    BackgroundSearch.begin(work)
+    actions.set_cost(work, "pool", 5_000)
+    edited = work.now.entry
+    best = work.search.job.result().evaluation
+    work.search.collect(work)
+    assert work.now.entry == edited
+    found = work.history.entries[-1]
+    assert (found.label, found.graph, found.schedule) == ("Optimise", best.graph, best.schedule)
+
+
+def test_a_finished_search_resumes_with_more_simulations():
+    work = opened("resnet18")
+    BackgroundSearch.begin(work, budget=10)
+    first = work.search.job.result().evaluations
+    work.search.collect(work)
+    work.search.resume()
+    assert work.search.job.result().evaluations > first
+
+
+def test_copies_of_a_layer_change_the_graph():
+    work = opened("resnet18")
+    layer, copies = max(work.now.entry.copies.items(), key=lambda item: item[1])
+    before = [task for task in work.now.entry.graph.tasks if task.layer == layer]
+    actions.set_copies(work, before[0].id, copies - 1)
+    assert work.now.entry.copies[layer] == copies - 1
+    assert sum(task.layer == layer for task in work.now.entry.graph.tasks) < len(before)
+
+
+def test_a_network_keeps_its_graph_on_a_chip_with_the_same_crossbars():
+    work = opened("encoder")
+    before = work.now.entry
+    actions.set_target(work, PRESETS["mini16"].replace(signal_ns=5_000, name="slow"))
+    assert work.now.entry.graph is before.graph
+    assert work.now.entry.period_ns > before.period_ns
+
+
+def test_a_full_desk_drops_untouched_samples_before_edited_ones():
+    desk, edited, untouched = Desk(), opened(), opened()
+    actions.move_cut(edited, 0, 3, True)
+    for work in (edited, untouched, *(opened() for _ in range(MOST_OPEN))):
+        desk.put(work)
+    assert desk.precious() == [edited]
+    assert desk.get(untouched.id) is None
+
+
+def test_each_cookie_has_its_own_desk():
+    assert desk_of("one") is desk_of("one")
+    assert desk_of("one") is not desk_of("other")
+    assert desk_of(None) is not desk_of(None)
