@@ -67,7 +67,7 @@ class Dot(NamedTuple):
 
 
 class Label(NamedTuple):
-    """Text, centred on `y`, then moved by `shift` pixels right and down."""
+    """Text, centred on `y`, then moved by `shift` pixels right and down. A `plate` hides what is under it."""
 
     x: float
     y: float
@@ -77,6 +77,7 @@ class Label(NamedTuple):
     anchor: Literal["start", "middle", "end"] = "middle"
     bold: bool = False
     shift: Point = (0, 0)
+    plate: bool = False
 
 
 Mark = Box | Area | Line | Dot | Label
@@ -107,7 +108,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Chart:
-    """Marks are drawn in order. With `square`, a unit is as long on one axis as on the other."""
+    """Marks are drawn in order. With `aspect`, a unit of x is always that many times as long as one of y."""
 
     title: str
     x: Axis
@@ -115,6 +116,6 @@ class Chart:
     marks: Sequence[Mark]
     legend: Sequence[Key] = ()
     note: str = ""
-    square: bool = False
+    aspect: float | None = None
     width: int = 1000
     height: int = 420

@@ -222,5 +222,5 @@ def ring_chart(view: CycleView) -> Chart:
     ]
     axis = Axis(-1.1, 1.1, hidden=True)
     return Chart(
-        view.title, axis, axis, list(_ring(view)), legend, view.note, square=True, width=720, height=400
+        view.title, axis, axis, list(_ring(view)), legend, view.note, aspect=1, width=720, height=400
     )

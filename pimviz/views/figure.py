@@ -42,7 +42,8 @@ def to_plotly(chart: Chart, theme: Theme = "light") -> go.Figure:
         "paper_bgcolor": PAPER.on(theme),
         "plot_bgcolor": PAPER.on(theme),
         "xaxis": draw.axis(chart.x),
-        "yaxis": draw.axis(chart.y) | ({"scaleanchor": "x"} if chart.square else {}),
+        "yaxis": draw.axis(chart.y)
+        | ({"scaleanchor": "x", "scaleratio": 1 / chart.aspect} if chart.aspect else {}),
         "legend": {
             "orientation": "h",
             "x": 0,
@@ -183,6 +184,7 @@ class _Drawing:
             "y": label.y / self.up,
             "text": _text(label.text),
             "showarrow": False,
+            "bgcolor": PAPER.on(self.theme) if label.plate else None,
             "xanchor": {"start": "left", "middle": "center", "end": "right"}[label.anchor],
             "yanchor": "middle",
             "xshift": label.shift[0],

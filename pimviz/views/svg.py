@@ -56,8 +56,8 @@ class _Page:
         self.bottom = self.top + chart.height - (_PAD if x.hidden else 46)
         self.x_scale = (self.right - self.left) / ((x.high - x.low) or 1)
         self.y_scale = (self.top - self.bottom) / ((y.high - y.low) or 1)
-        if chart.square:
-            ratio = abs(self.x_scale / self.y_scale)
+        if chart.aspect:
+            ratio = abs(self.x_scale / self.y_scale) / chart.aspect
             self.x_scale, self.y_scale = self.x_scale / max(ratio, 1), self.y_scale * min(ratio, 1)
 
     def at(self, x: float, y: float) -> Point:
@@ -148,7 +148,9 @@ class _Page:
                 return _tag("circle", _tip(mark.tip), cx=x, cy=y, r=mark.radius, fill=fill, stroke=edge)
             case Label():
                 x, y = self.at(mark.x, mark.y)
-                font = {"font_size": mark.size, "font_weight": 600 if mark.bold else None}
+                font: dict[str, object] = {"font_size": mark.size, "font_weight": 600 if mark.bold else None}
+                if mark.plate:
+                    font |= {"stroke": PAPER.on(self.theme), "stroke_width": 5, "paint_order": "stroke"}
                 return self._write(
                     x + mark.shift[0],
                     y + mark.shift[1],

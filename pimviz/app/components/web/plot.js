@@ -97,7 +97,10 @@ export class Plot {
     const [right, bottom] = [width, height - (chart.x.hidden ? 0 : chart.x.title ? 34 : 18)];
     const spans = [chart.x, chart.y].map((axis) => axis.high - axis.low || 1);
     let size = [right - left, bottom];
-    if (chart.square) size = spans.map((span) => Math.abs(span) * Math.min(size[0] / Math.abs(spans[0]), size[1] / Math.abs(spans[1])));
+    if (chart.aspect) {
+      const shape = chart.aspect * Math.abs(spans[0] / spans[1]);
+      size = [Math.min(size[0], size[1] * shape), Math.min(size[1], size[0] / shape)];
+    }
     const middle = [(left + right) / 2, bottom / 2];
     const at = (x, y) => [
       middle[0] + ((x - chart.x.low) / spans[0] - zoom.x) * zoom.scale * size[0],

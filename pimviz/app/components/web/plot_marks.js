@@ -89,6 +89,12 @@ const Label = {
     const [x, y] = at(mark.x, mark.y);
     context.font = `${mark.bold ? 600 : 400} ${mark.size}px ${theme.font}`;
     const align = mark.anchor === "middle" ? "center" : mark.anchor;
+    if (mark.plate) {
+      const { width } = context.measureText(mark.text);
+      const left = x + mark.shift[0] - width * { start: 0, middle: 0.5, end: 1 }[mark.anchor];
+      context.fillStyle = theme.paper;
+      context.fillRect(left - 2, y + mark.shift[1] - mark.size / 2 - 1, width + 4, mark.size + 2);
+    }
     write(context, mark.text, x + mark.shift[0], y + mark.shift[1], theme.of(mark.colour), align);
   },
 };

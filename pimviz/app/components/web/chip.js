@@ -1,0 +1,64 @@
+// The chip, and beside it what the selected core holds and does.
+import { define } from "./component.js";
+import { el } from "./dom.js";
+import { Plot } from "./plot.js";
+import { onSelect, select, selected } from "./selection.js";
+import { counted, formatBytes, formatCount, formatNs, formatShare } from "./units.js";
+
+const MOST_LISTED = 300;
+
+export default define(({ root, signal, memory }) => {
+  const [picture, side] = [el("div", { class: "grow" }), el("div", { class: "stack core", "aria-live": "polite" })];
+  root.classList.add("columns");
+  root.append(picture, side);
+  let chip, theme, chosen;
+  const plot = new Plot(picture, { signal, memory, isChosen: ({ core }) => core === chosen, onPick: ({ core }) => select({ core }) });
+
+  const meter = (parts) => el("div", { class: "meter" }, parts.map(([share, colour, title]) => el("i", { style: `width:${100 * share}%;background:${colour}`, title })));
+  const line = (name, figure, attributes = {}) =>
+    el(attributes.onclick ? "button" : "div", { class: "entry", ...attributes }, el("span", { class: "grow" }, name), el("span", { class: "figure muted" }, figure));
+  const section = (noun, items, row) => [
+    el("div", { class: "entry" }, el("strong", {}, counted(items.length, noun))),
+    ...items.slice(0, MOST_LISTED).map(row),
+    items.length > MOST_LISTED && line(`and ${formatCount(items.length - MOST_LISTED)} more`, ""),
+  ];
+
+  function show() {
+    const { task, core: number } = selected();
+    const holder = chip.cores.findIndex((core) => core.tasks.some(([id]) => id === task));
+    const busiest = chip.cores.reduce((best, core, at) => (core.shares[0] > chip.cores[best].shares[0] ? at : best), 0);
+    chosen = holder >= 0 ? holder : chip.cores[number] ? number : null;
+    const core = chip.cores[chosen ?? busiest];
+    const held = core.weights.reduce((sum, [, size]) => sum + size, 0);
+    const waiting = Math.round(1e6 * core.shares.reduce((rest, share) => rest - share, 1)) / 1e6 || 0;
+    const taskRow = ([id, name, cost]) => line(name, formatNs(cost), { class: `entry${id === task ? " on" : ""}`, onclick: () => select({ task: id, core: chosen ?? busiest }) });
+    side.replaceChildren(
+      el(
+        "div",
+        { class: "toolbar" },
+        el("strong", {}, `Core ${chosen ?? busiest} · ${core.stage == null ? "spare" : `stage ${core.stage}`}`),
+        chosen === null && el("span", { class: "muted" }, "the busiest; click another"),
+      ),
+      el("div", {}, `Works ${formatShare(core.shares[0])} of the time, and waits ${formatShare(waiting)}`),
+      meter(core.shares.map((share, at) => [share, theme.of(chip.causes[at][1]), `${chip.causes[at][0]}: ${formatShare(share)}`])),
+      el("div", {}, `Holds ${formatCount(held)} of ${counted(chip.weight_capacity, chip.weight_unit)} (${formatShare(core.fill)})`),
+      meter([[core.fill, theme.muted]]),
+      el("div", { class: "muted traffic" }, `A sample: sends ${formatBytes(core.sent_bytes)}, receives ${formatBytes(core.received_bytes)}, and moves ${formatBytes(core.memory_bytes)} through the shared memory`),
+      el("div", { class: "list grow" }, section("weight", core.weights, ([name, size]) => line(name, counted(size, chip.weight_unit))), section("task", core.tasks, taskRow)),
+    );
+  }
+
+  onSelect(() => {
+    const scroll = side.lastChild?.scrollTop;
+    const before = chosen;
+    show();
+    if (before === chosen) side.lastChild.scrollTop = scroll;
+  }, signal);
+
+  return (data, newTheme) => {
+    [chip, theme] = [data, newTheme];
+    root.style.height = `${data.height}px`;
+    show();
+    plot.update(data.chart, theme);
+  };
+});

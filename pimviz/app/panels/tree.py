@@ -1,0 +1,25 @@
+"""The search tree on the page."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from pimviz.app.panels.chart import HEIGHT, chart_panel
+from pimviz.pipeline.tree import SearchTree
+from pimviz.views.tree import tree_view
+from pimviz.views.tree_chart import progress_chart, tree_chart
+
+
+def tree_panel(
+    tree: SearchTree,
+    lower_bound_ns: float,
+    on_load: Callable[[int], object],
+    current: int | None = None,
+    *,
+    key: str = "tree",
+    height: int = HEIGHT,
+) -> None:
+    """The tree beside its best so far. `on_load` gets a clicked candidate's id."""
+    view = tree_view(tree, lower_bound_ns, current)
+    chart = tree_chart(view)
+    chart = replace(chart, note=f"{chart.note} Click a candidate to load it.")
+    chart_panel(chart, progress_chart(view), key=key, height=height, on_pick=on_load)

@@ -1,0 +1,58 @@
+"""Every picture of a result, by name."""
+
+from collections.abc import Callable
+
+from pimviz.model.errors import InputError
+from pimviz.model.target import Target
+from pimviz.model.units import listed
+from pimviz.pipeline.evaluate import Evaluation
+from pimviz.pipeline.search import SearchResult
+from pimviz.views.bars import Timeline
+from pimviz.views.bars_chart import bars_chart
+from pimviz.views.chart import Chart
+from pimviz.views.chip import chip_chart, chip_view
+from pimviz.views.cycle import critical_cycle, ring_chart
+from pimviz.views.results import Result
+from pimviz.views.stages_chart import stages_chart
+from pimviz.views.timeline import fill_timeline, steady_timeline
+from pimviz.views.tree import tree_view
+from pimviz.views.tree_chart import progress_chart, tree_chart
+
+VIEWS = ("stages", "timeline", "fill", "cycle", "chip", "tree", "progress")
+
+
+def timed(result: SearchResult | Result) -> Result:
+    """The result itself, or the best schedule of a search."""
+    return result.evaluation if isinstance(result, SearchResult) else result
+
+
+def timeline_of(result: SearchResult | Result) -> Timeline:
+    return steady_timeline(timed(result))
+
+
+def charts_of(result: SearchResult | Result, target: Target | None = None) -> dict[str, Callable[[], Chart]]:
+    """How to draw each view that this result has. A bare `Timing` has a fill only with its `target`."""
+    best = timed(result)
+    charts = {
+        "timeline": lambda: bars_chart(steady_timeline(best)),
+        "cycle": lambda: ring_chart(critical_cycle(best)),
+    }
+    if isinstance(best, Evaluation):
+        target = best.target
+        charts |= {"stages": lambda: stages_chart(best), "chip": lambda: chip_chart(chip_view(best))}
+    if target:
+        charts["fill"] = lambda: bars_chart(fill_timeline(best, target))
+    if isinstance(result, SearchResult):
+        charts["tree"] = lambda: tree_chart(tree_view(result.tree, result.lower_bound_ns))
+        charts["progress"] = lambda: progress_chart(tree_view(result.tree, result.lower_bound_ns))
+    return {view: charts[view] for view in VIEWS if view in charts}
+
+
+def chart_of(result: SearchResult | Result, view: str, target: Target | None = None) -> Chart:
+    """One of `VIEWS`. Raises InputError if this result has no such view."""
+    charts = charts_of(result, target)
+    if view not in charts:
+        raise InputError(
+            f"this result has no view called {view!r}. It has {listed(list(charts), len(VIEWS))}."
+        )
+    return charts[view]()

@@ -1,0 +1,134 @@
+"""A result as one HTML file that needs no network."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
+from importlib.resources import files
+
+from plotly.offline import get_plotlyjs
+
+from pimviz.model.target import Target
+from pimviz.model.units import counted, format_bytes, format_ns
+from pimviz.pipeline.bounds import gap, lower_bound
+from pimviz.pipeline.evaluate import Evaluation
+from pimviz.pipeline.options import SearchOptions
+from pimviz.pipeline.search import SearchResult
+from pimviz.pipeline.summary import Summary, summarise
+from pimviz.views.catalogue import charts_of, timed
+from pimviz.views.chart import Chart
+from pimviz.views.figure import to_plotly
+from pimviz.views.results import Result, timing_of
+
+_MOST_STEPS = 200
+# The page may run its own scripts, and fetch nothing.
+_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
+
+
+def html_report(result: SearchResult | Result, target: Target | None = None) -> str:
+    """The figures, every view that the result has, and its stages and critical cycle as tables."""
+    best = timed(result)
+    tables = {"cycle": _steps(best)}
+    title, opening = "A program", []
+    if isinstance(best, Evaluation):
+        summary, schedule = summarise(best), best.schedule
+        title = f"{best.graph.name} on {best.target.name or counted(best.target.cores, 'core')}"
+        rules = (
+            f"barrier {schedule.barrier}, {schedule.routing} routing, {counted(schedule.buffers, 'buffer')}"
+        )
+        sizes = f"{counted(len(best.graph.tasks), 'task')} in {counted(schedule.stages, 'stage')}"
+        opening = [_tag("p", summary.headline), _tag("p", f"{sizes}; {rules}.")]
+        tables["stages"] = _stages(summary)
+    figures = "".join(f"<div>{_tag('dt', name)}{_tag('dd', value)}</div>" for name, value in _figures(best))
+    sections = [
+        f"<section>{_plot(view, draw())}{tables.get(view, '')}</section>"
+        for view, draw in charts_of(result, target).items()
+    ]
+    styles = (files(__package__) / "report.css").read_text(encoding="utf-8")
+    return "\n".join(
+        [
+            '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+            _tag("title", f"{title} · pimviz"),
+            f"<style>{styles}</style><script>{get_plotlyjs()}</script></head><body>",
+            f"{_tag('h1', title)}<dl>{figures}</dl>",
+            *opening,
+            *sections,
+            "</body></html>\n",
+        ]
+    )
+
+
+def _tag(name: str, text: str) -> str:
+    return f"<{name}>{escape(text)}</{name}>"
+
+
+def _plot(view: str, chart: Chart) -> str:
+    config = {
+        "displaylogo": False,
+        "showSendToCloud": False,
+        "toImageButtonOptions": {"format": "svg", "filename": view},
+    }
+    figure = to_plotly(chart)
+    return figure.to_html(
+        full_html=False,
+        include_plotlyjs=False,
+        div_id=view,
+        config=config,
+        default_height=figure.layout.height,
+    )
+
+
+def _table(summary: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [
+        "".join(_tag("th", head) for head in heads),
+        *("".join(_tag("td", cell) for cell in row) for row in rows),
+    ]
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f"<details{' open' * (len(lines) <= 16)}>{_tag('summary', summary)}<table>{body}</table></details>"
+
+
+def _figures(best: Result) -> Iterator[tuple[str, str]]:
+    timing = timing_of(best)
+    period, about = timing.period, "≈ " * (timing.period.status == "estimated")
+    between = " to ".join(map(format_ns, period.interval))
+    yield f"Period, estimated: {between}" if about else "Period, proved", str(period)
+    if period.ns:
+        yield "Samples a second", f"{about}{timing.throughput:,.{0 if timing.throughput >= 100 else 2}f}"
+    yield "Latency", "unbounded" if timing.latency_ns is None else about + format_ns(timing.latency_ns)
+    if isinstance(best, Evaluation):
+        bound = lower_bound(best.graph, best.target, SearchOptions(**best.schedule.rules.model_dump())).ns
+        yield f"Gap to the bound of {format_ns(bound)}", f"{about}{gap(period.ns, bound):.1%}"
+    yield "Shared memory busy", f"{about}{timing.memory_utilisation:.0%}"
+
+
+def _stages(summary: Summary) -> str:
+    crossing = [*map(format_bytes, summary.cut_bytes), ""]
+    rows = (
+        (
+            str(number),
+            ", ".join(map(str, stage.cores)),
+            format_ns(stage.work_ns),
+            f"{stage.fill:.0%}",
+            crossing[number],
+            ", ".join(stage.tasks),
+        )
+        for number, stage in enumerate(summary.stages)
+    )
+    return _table(
+        "The stages", ("Stage", "Cores", "Work", "Weights fill", "Crosses the next cut", "Tasks"), rows
+    )
+
+
+def _steps(result: Result) -> str:
+    steps = timing_of(result).critical_cycle.steps
+    longest = sorted(sorted(range(len(steps)), key=lambda at: -steps[at].ns)[:_MOST_STEPS])
+    summary = (
+        "The steps, in order"
+        if len(longest) == len(steps)
+        else f"The longest {_MOST_STEPS} of {len(steps):,} steps"
+    )
+    return _table(
+        summary,
+        ("Step", "Cause", "What happens"),
+        ((f"{at + 1:,}", steps[at].cause, steps[at].text) for at in longest),
+    )

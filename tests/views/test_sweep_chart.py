@@ -1,0 +1,30 @@
+from dataclasses import replace
+
+import pytest
+
+from pimviz.pipeline.sweep import Sweep
+from pimviz.views.chart import Dot, Line
+from pimviz.views.svg import to_svg
+from pimviz.views.sweep import sweep_chart
+from tests.views.cases import swept
+
+
+@pytest.mark.parametrize(("against", "field"), [("latency", "latency_ns"), ("cores", "cores")])
+def test_every_point_that_fits_is_drawn_and_none_lies_under_the_steps(against, field):
+    sweep, marks = swept(), sweep_chart(swept(), against).marks
+    dots = {mark[:2]: mark for mark in marks if isinstance(mark, Dot)}
+    assert set(dots) == {(getattr(point, field), point.period.ns) for point in sweep.points if point.period}
+    for position in sweep.front:
+        point = sweep.points[position]
+        assert dots[getattr(point, field), point.period.ns].pick.item in sweep.front
+    for corner in (corner for mark in marks if isinstance(mark, Line) for corner in mark.points):
+        assert not any(x < corner[0] and y < corner[1] for x, y in dots)
+
+
+def test_points_that_cannot_be_drawn_are_accounted_for():
+    misfits = tuple(point for point in swept().points if point.misfit)
+    assert f"{len(misfits)} of 8 points did not fit" in sweep_chart(swept(), "cores").note
+    assert misfits[0].misfit in sweep_chart(swept(), "cores").note
+    assert "did not fit" in to_svg(sweep_chart(Sweep({}, misfits, ()), "cores"))
+    endless = replace(swept().points[swept().front[0]], latency_ns=None)
+    assert "1 point whose latency grows" in sweep_chart(Sweep({}, (endless,), (0,))).note
