@@ -56,12 +56,15 @@ class Hold:
         entry, cut = self._now.entry, self.question.cut
         moved = move_cut(entry.graph, entry.target, entry.schedule, cut, position, self.question.follow)
         bounds, budgets = stage_bounds(entry.graph, moved, entry.target), moved.budgets
-        sides = [f"{format_ns(bounds.stage_ns[s])} on {counted(budgets[s], 'core')}" for s in (cut, cut + 1)]
+        sides = [
+            f"stage {s} needs at least {format_ns(bounds.stage_ns[s])} on {counted(budgets[s], 'core')}"
+            for s in (cut, cut + 1)
+        ]
         answer: Answer = {
             "bound": asdict(bound_figures(bounds.period_ns)),
             "stage_ns": bounds.stage_ns,
             "budgets": budgets,
-            "sentence": f"Here stage {cut} needs at least {sides[0]}, and stage {cut + 1} {sides[1]}.",
+            "sentence": f"Cut here, {sides[0]}, and {sides[1]}.",
         }
         return answer, None if position in self._timed else moved
 

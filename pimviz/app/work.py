@@ -20,7 +20,6 @@ from pimviz.model.target import Target
 from pimviz.pipeline.bounds import Bound, lower_bound
 from pimviz.pipeline.evaluate import Evaluation, evaluate
 from pimviz.pipeline.options import SearchOptions
-from pimviz.pipeline.suggest import Suggestion, suggestions
 from pimviz.pipeline.summary import Summary, summarise
 from pimviz.timing.deadlock import Deadlock
 from pimviz.timing.ratio import cycle_ratio
@@ -31,6 +30,7 @@ from pimviz.views.stages import Grouping
 if TYPE_CHECKING:
     from pimviz.app.searching import BackgroundSearch
     from pimviz.app.sweeping import BackgroundSweep
+    from pimviz.pipeline.suggest import Suggestion
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,9 @@ class Snapshot:
         return _bound(self.entry.graph, self.entry.target, self.entry.schedule.rules)
 
     @cached_property
-    def suggestions(self) -> tuple[Suggestion, ...]:
+    def suggestions(self) -> "tuple[Suggestion, ...]":
+        from pimviz.pipeline.suggest import suggestions
+
         return suggestions(self.evaluation)
 
 

@@ -8,6 +8,18 @@ from playwright.sync_api import expect
 
 from tests.app.browser import PATIENCE_S
 
+FIND_MARK = """(canvas, text) => {
+  const tip = canvas.getRootNode().querySelector("[role=tooltip]");
+  const { left, top, right, bottom } = canvas.getBoundingClientRect();
+  for (let clientX = left; clientX < right; clientX += 6) {
+    for (let clientY = top; clientY < bottom; clientY += 6) {
+      canvas.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY, bubbles: true }));
+      if (tip.matches(":popover-open") && tip.textContent.includes(text)) return [clientX, clientY];
+    }
+  }
+  throw new Error(`no mark says ${text}`);
+}"""
+
 
 class Explorer:
     def __init__(self, page, url):
@@ -35,6 +47,9 @@ class Explorer:
 
     def node(self, name):
         return self.board.locator(".node").and_(self.page.get_by_label(name, exact=True))
+
+    def field(self, label):
+        return self.page.get_by_role("spinbutton", name=label, exact=True)
 
     def view(self, key):
         return self.page.locator(f"[data-view={key}]")
@@ -92,6 +107,20 @@ class Explorer:
     def tab(self, name):
         self.page.get_by_role("tab", name=name).click()
 
+    def tab_to(self, target):
+        """Press Tab until this has the focus."""
+        for _ in range(80):
+            if target.evaluate("node => node.getRootNode().activeElement === node"):
+                return
+            self.page.keyboard.press("Tab")
+        raise AssertionError(f"Tab never reaches {target}")
+
+    def click_mark(self, key, tip):
+        """Click the mark of a canvas whose tooltip has this text."""
+        canvas = self.view(key).locator("canvas").first
+        canvas.scroll_into_view_if_needed()
+        self.page.mouse.click(*canvas.evaluate(FIND_MARK, tip))
+
     def choose(self, label, option):
         """Pick from a list by typing the start of an entry."""
         box = self.page.get_by_role("combobox", name=label)
@@ -111,13 +140,13 @@ class Explorer:
         ]
         self.sidebar.locator("input[type=file]").set_input_files(payloads)
 
-    def download(self, label):
+    def download_json(self, label):
         menu = self.sidebar.get_by_role("button", name="Save and export")
         menu.click()
         with self.page.expect_download() as download:
             self.button(label).click()
         menu.click()
-        return Path(download.value.path()).read_bytes()
+        return json.loads(Path(download.value.path()).read_bytes())
 
 
 def centre(locator):

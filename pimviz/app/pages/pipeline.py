@@ -35,7 +35,7 @@ def pipeline_page(work: Work) -> None:
         if work.search and work.search.job:
             search_progress(work.search)
     tabs: dict[str, Callable[[], object]] = {
-        "Timeline": lambda: timeline_panel(evaluation, evaluation.target),
+        "Timeline": lambda: timeline_panel(evaluation, evaluation.target, height=420),
         "Critical cycle": lambda: cycle_panel(evaluation),
         "Search tree": lambda: search_tab(work),
         "Chip": lambda: chip_panel(evaluation),

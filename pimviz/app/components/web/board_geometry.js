@@ -9,7 +9,7 @@ export function geometry({ nodes, bands }, visible, zoom) {
   const column = fitted * zoom;
   const short = innerHeight < 800;
   const rows = { stage: 0, cores: 18, weights: 39, graph: 53 };
-  rows.cuts = rows.graph + (short ? 84 : 112);
+  rows.cuts = rows.graph + (short ? 92 : 126);
   rows.time = rows.cuts + 22;
   rows.end = rows.time + (short ? 42 : 52);
 
@@ -17,8 +17,8 @@ export function geometry({ nodes, bands }, visible, zoom) {
   const [low, high] = [Math.min(...lanes), Math.max(...lanes)];
   const room = rows.cuts - rows.graph;
   const cards = column >= 84 && (high - low + 1) * 40 <= room;
-  const pitch = Math.min(cards ? 52 : 38, (room - (cards ? 44 : 34)) / Math.max(high - low, 1));
-  const middle = rows.graph + room / 2 + (high === low ? 8 : 2);
+  const pitch = Math.min(cards ? 52 : 38, (room - (cards ? 44 : 50)) / Math.max(high - low, 1));
+  const middle = rows.graph + room / 2 + (cards && high > low ? 2 : 8);
   return {
     visible,
     fitted,

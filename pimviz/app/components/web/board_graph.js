@@ -25,7 +25,9 @@ function edgePath({ source, target }, { place, data }, reach) {
   const blocked = (which) => nodes.slice(source + 1, target).some((node) => node.lane === which);
   if (y0 === y1 && blocked(lane)) {
     const lift = place.cards ? CARD_HEIGHT / 2 : 0;
-    const peak = Math.max(y0 - lift - Math.min(16 + 5 * (target - source), 44), place.rows.graph - 4);
+    // High enough to clear the names above the dots. The curve rises three quarters of the way to `peak`.
+    const rise = place.cards ? 14 + 6 * (target - source) : Math.min(place.column, 44) + 2 * (target - source);
+    const peak = y0 - lift - Math.min(rise, 56, (y0 - lift - place.rows.graph) / 0.75);
     return `M${x0},${y0 - lift}C${x0},${peak} ${x1},${peak} ${x1},${y1 - lift}`;
   }
   // Change lane early or late, whichever passes behind no node.
@@ -119,7 +121,7 @@ export function taskGraph(canvas, board) {
           svg("rect", { class: "paper", x: x - half, y: y - CARD_HEIGHT / 2, width: 2 * half, height: CARD_HEIGHT, rx: 7 }),
           svg("rect", { class: "body", x: x - half, y: y - CARD_HEIGHT / 2, width: 2 * half, height: CARD_HEIGHT, rx: 7 }),
           svg("text", { x, y: y - 3, class: "strong" }, shortened(node.name, 2 * half - 10)),
-          svg("text", { x, y: y + 11 }, detail),
+          svg("text", { x, y: y + 11, class: "detail" }, detail),
         ]
       : [svg("circle", { cx: x, cy: y, r: Math.max(half, Math.min(place.column / 2, 8)), fill: "transparent" }), svg("circle", { class: "body", cx: x, cy: y, r: half })];
     const [pinX, pinY] = [x + half - 2, y - (place.cards ? CARD_HEIGHT / 2 : half) + 2];

@@ -1,9 +1,8 @@
 // Beneath a held cut: the period at each position that it could take, with misfits hatched.
 import { clamp, el, svg } from "./dom.js";
 
-const HEIGHT = 92;
-const MARGIN = 62;
-const [TOP, BOTTOM] = [30, HEIGHT - 19];
+const HEIGHT = 104;
+const [TOP, BOTTOM] = [30, HEIGHT - 22];
 
 function curve(board, points, x) {
   const { hold, place } = board;
@@ -13,7 +12,7 @@ function curve(board, points, x) {
   const joined = (at) => (points[at - 1]?.ns === undefined ? "M" : "L");
   const line = points.map((point, at) => (point.ns === undefined ? "" : `${joined(at)}${x(point.boundary)},${y(point.ns)}`)).join("");
   const best = timed.findLast((point) => point.ns === low && point.boundary === hold.origin) ?? timed.find((point) => point.ns === low);
-  const wide = Math.min(place.column, 2 * MARGIN - 12);
+  const wide = Math.min(place.column, 120);
   const marks = points.map((point) => {
     const [cx, held] = [x(point.boundary), point.boundary === hold.boundary];
     if (point.misfit) return svg("rect", { class: "misfit", x: cx - wide / 2, width: wide, y: TOP - 8, height: HEIGHT - TOP + 4, fill: "url(#hatch)" });
@@ -36,14 +35,12 @@ export function landscape(board) {
       return { boundary, misfit, ns: figures?.status === "bound" ? undefined : figures?.period_ns, text: figures?.period };
     });
     const [sheet, frame] = [board.sheet, board.scroller].map((node) => node.getBoundingClientRect());
-    const [first, last] = [hold.boundaries[0], hold.boundaries.at(-1)].map((boundary) => sheet.left + place.edge(boundary));
-    const width = clamp(last - first + 2 * MARGIN, 300, frame.width + MARGIN);
-    const left = clamp((first + last - width) / 2, frame.left - MARGIN / 2, frame.right + MARGIN / 2 - width);
+    const { left, width } = board.root.getBoundingClientRect();
     const x = (boundary) => sheet.left + place.edge(boundary) - left;
     const hatch = svg("pattern", { id: "hatch", width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" }, svg("rect", { width: 1.5, height: 6 }));
     const misfits = points.some((point) => point.misfit) ? " · hatched: does not fit" : "";
     const title = points.length > 1 ? `Period at each position${misfits}` : "No room: the stages on both sides have one node";
-    box.style.cssText = `left:${left}px;top:${frame.bottom + 3}px;width:${width}px`;
+    box.style.cssText = `left:${left}px;top:${frame.bottom + 2}px;width:${width}px`;
     box.replaceChildren(
       svg(
         "svg",
@@ -51,7 +48,7 @@ export function landscape(board) {
         hatch,
         svg("line", { class: "period", x1: x(hold.boundary), x2: x(hold.boundary), y1: TOP - 10, y2: HEIGHT }),
         curve(board, points, x),
-        svg("text", { class: "strong halo", x: width / 2, y: 15 }, title),
+        svg("text", { class: "strong halo", x: clamp((x(hold.boundaries[0]) + x(hold.boundaries.at(-1))) / 2, 170, width - 170), y: 15 }, title),
       ),
     );
   };

@@ -42,7 +42,7 @@ function heading(board, stage, left, width, cores) {
     { class: `band ${width < 26 ? "tight" : ""}`, style: `left:${left}px;width:${width}px`, onpointermove, onpointerleave: board.tip.hide },
     name,
     el("div", { class: "budget" }, budget),
-    el("div", { class: `meter ${moving ? "stale" : ""}`, style: fill }, amount),
+    el("div", { class: `fullness ${moving ? "stale" : ""}`, style: fill }, amount),
   );
 }
 
@@ -50,7 +50,7 @@ function heading(board, stage, left, width, cores) {
 function timeBars(board, edges, times, period) {
   const { place, theme, data } = board;
   const { time: top, end } = place.rows;
-  const y = (ns) => end - ((end - top - 3) * ns) / (Math.max(period.period_ns, ...times) || 1);
+  const y = (ns) => end - ((end - top - 3) * ns) / (Math.max(period.period_ns, data.figures.period_ns, ...times) || 1);
   const marks = data.picture.bands.flatMap((band, stage) => {
     const [left, width] = [place.edge(edges[stage]) + 2, Math.max(place.edge(edges[stage + 1] - edges[stage]) - 4, 1)];
     const limits = !board.hold && band.limits;
@@ -86,6 +86,7 @@ export function stagePicture(gutter, board) {
     const { level, marks } = timeBars(board, edges, preview.stage_ns ?? bands.map((band) => band.bound_ns), preview.figures ?? data.figures);
     times.replaceChildren(...marks);
     times.classList.toggle("stale", Boolean(hold) && hold.boundary !== hold.origin && !preview.stage_ns);
+    canvas.classList.toggle("moving", Boolean(hold) && hold.boundary !== hold.origin);
     graph.colour(edges);
     const labels = [
       ["stage", rows.stage + 9],
@@ -94,8 +95,8 @@ export function stagePicture(gutter, board) {
       [`${data.picture.grouping}s`, (rows.graph + rows.cuts) / 2],
       ["cuts", rows.cuts + 9],
       ["period", level],
-      ["stage time", rows.end - 8],
-    ];
+      level < rows.end - 20 && ["stage time", rows.end - 8],
+    ].filter(Boolean);
     gutter.replaceChildren(...labels.map(([text, top]) => el("span", { style: `top:${top}px` }, text)));
   };
 
