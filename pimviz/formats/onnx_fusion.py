@@ -35,6 +35,7 @@ class Builder:
         self._positions: dict[str, int] = {}
         self._weights: dict[object, str] = {}
         self._products: set[str] = set()
+        self._unread_inputs: set[str] = set()
 
     def view(self, name: str) -> View:
         """An activation, or for a constant a view with no parts."""
@@ -78,7 +79,23 @@ class Builder:
             vector=vector,
             loaded=loaded,
         )
+        self._band_inputs_for(self.layers[name])
         return view
+
+    def add_input(self, name: str, shape: Shape) -> None:
+        bands = self.bands_after(shape, [], range(len(shape)))
+        self.views[name] = self.add(name, "Input", shape, bands, loaded=prod(shape))
+        self._unread_inputs.add(self.views[name].parts[0].source)
+
+    def _band_inputs_for(self, reader: Layer) -> None:
+        """An input's rows are whatever its first reader takes for rows."""
+        for read in reader.reads:
+            bands = [
+                at for axis in reader.bands for at, reach in enumerate(read.reaches) if reach.axis == axis
+            ]
+            if bands and read.source in self._unread_inputs:
+                self.layers[read.source] = self.layers[read.source].replace(bands=bands[:2])
+            self._unread_inputs.discard(read.source)
 
     def is_bare_product(self, name: str) -> bool:
         """Whether a tensor comes straight from a matrix, and has one use."""
@@ -114,6 +131,7 @@ class Builder:
         ):
             reads = [read for view, follows in inputs if view not in own for read in view.reads(follows)]
             self._join(host, prod(shape) * passes, reads)
+            self._unread_inputs.discard(host.name)
             return host.name
         bands = self.bands_after(shape, inputs, (axis for axis in range(len(shape)) if axis not in across))
         reads = [read for view, follows in inputs for read in view.reads(follows)]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from math import prod
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -59,8 +58,7 @@ def read_onnx(data: bytes, name: str, dimensions: Mapping[str, int] | None = Non
             if info.name in weights:
                 builder.remarks["These inputs are taken to be weights"].append(info.name)
             elif info.name not in tensors.constants:
-                bands = builder.bands_after(shape, [], range(len(shape)))
-                builder.views[info.name] = builder.add(info.name, "Input", shape, bands, loaded=prod(shape))
+                builder.add_input(info.name, shape)
         for node in nodes:
             tensors.infer(node, uses)
             if not tensors.is_constant(node) and not tensors.constants.keys() >= set(node.outputs):

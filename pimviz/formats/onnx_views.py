@@ -20,6 +20,8 @@ Field = NDArray[Any] | None
 # For some axes of a view: the reader's axis that moves along it, and how.
 Follows = Mapping[int, tuple[int, Window]]
 
+_MOST_REPEATS = 4
+
 
 def _along(axis: int, rank: int, values: NDArray[Any]) -> NDArray[Any]:
     return values.reshape([-1 if at == axis else 1 for at in range(rank)])
@@ -73,9 +75,12 @@ class Part:
 
     def reach(self, source_axis: int, follows: Follows) -> Reach:
         field, size = self.indices[source_axis], self.shape[source_axis]
-        if field is None or size == 1:
+        if field is None:
             return Reach()
-        tables = {at: self._table(field, at) for at in self.varies_along(source_axis) if at in follows}
+        if field.size == 1 and self.present is not None:
+            # One row or channel among others is needed only by those that reach its place.
+            field = np.broadcast_to(field, self.present.shape)
+        tables = {at: self._table(field, at) for at in follows if field.shape[at] > 1}
         for axis in sorted(tables, key=lambda at: (tables[at][1] - tables[at][0]).max()):
             first, last = tables[axis]
             reader_axis, window = follows[axis]
@@ -83,7 +88,7 @@ class Part:
                 return Reach(axis=reader_axis, window=window)
             used = np.flatnonzero(first <= last)
             # An axis that was flattened inside another comes round again and again, and narrows nothing.
-            if len(used) <= size or (np.diff(first[used]) >= 0).all():
+            if len(used) <= _MOST_REPEATS * size or (np.diff(first[used]) >= 0).all():
                 kept = slice(used[0], used[-1] + 1)
                 lookup = Lookup(start=kept.start, first=first[kept].tolist(), last=last[kept].tolist())
                 return Reach(axis=reader_axis, window=window, lookup=lookup)
