@@ -1,0 +1,125 @@
+"""A listing as steps that wait for one another, put in an order in which the pipes could really run them."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pimviz.compiled import whole_fields
+from pimviz.kernel.listing import Code, Listing, pipes_in_use
+from pimviz.kernel.machine import CORE_OF, PIPE_COUNT
+
+# A step follows `previous` on its pipe. It learns all that step `source` knew, and that the source's pipe
+# had finished up to the source's op `issued`. A set is `held` until its id's last wait has run. `starts` is
+# the op that begins here. The first step of each pipe does nothing, and -1 stands for none.
+STEP = whole_fields("position pipe previous source held issued starts")
+_SOURCE, _HELD = 3, 4
+_LINKS = ("previous", "source", "held")
+
+
+class Stop(NamedTuple):
+    """Where a pipe stays for ever, and the pipe that it waits for, if any could release it."""
+
+    position: int
+    awaited: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """`steps` are those that run, in an order in which they can. `partner` pairs sets and waits by position.
+
+    `blocked` has the pipes that never finish.
+    """
+
+    steps: NDArray[np.void]
+    partner: dict[int, int]
+    blocked: dict[int, Stop]
+
+
+class _Builder:
+    def __init__(self, listing: Listing) -> None:
+        self.rows = [[-1, pipe, -1, -1, -1, -1, -1] for pipe in range(PIPE_COUNT)]
+        self.last, self.issued = list(range(PIPE_COUNT)), [-1] * PIPE_COUNT
+        self.flags: dict[tuple[int, int, int], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        in_use = pipes_in_use(listing)
+        run, set_flag, wait_flag = int(Code.RUN), int(Code.SET), int(Code.WAIT)
+        for position, (code, op, source, target, event) in enumerate(listing.tolist()):
+            if code == run:
+                self.issued[source] = op if source == target else self.issued[source]
+                start = self._add(position, source, starts=op)
+                if source != target:
+                    self.issued[target] = op
+                    self._add(position, target, start)
+            elif code == set_flag:
+                self.flags[source, target, event][0].append(self._add(position, source))
+            elif code == wait_flag:
+                self.flags[source, target, event][1].append(self._add(position, target))
+            elif code == Code.BARRIER:
+                self._add(position, source, self.last[source])
+            elif code == Code.BARRIER_ALL:
+                self._join(position, [pipe for pipe in in_use if CORE_OF[pipe] == CORE_OF[source]])
+            elif code == Code.RENDEZVOUS:
+                self._join(position, in_use)
+
+    def _add(self, position: int, pipe: int, source: int = -1, starts: int = -1) -> int:
+        self.rows.append([position, pipe, self.last[pipe], source, -1, self.issued[pipe], starts])
+        self.last[pipe] = len(self.rows) - 1
+        return self.last[pipe]
+
+    def _join(self, position: int, pipes: list[int]) -> None:
+        for pipe in pipes:
+            self._add(position, pipes[0], self.last[pipe])
+        for pipe in pipes[1:]:
+            self._add(position, pipe, self.last[pipes[0]])
+
+    def match(self) -> dict[int, int]:
+        """Join each flag's nth wait to its nth set. A step that needs a missing one waits for itself."""
+        rows, partner = self.rows, {}
+        for sets, waits in self.flags.values():
+            for turn, wait in enumerate(waits):
+                rows[wait][_SOURCE] = sets[turn] if turn < len(sets) else wait
+            for turn, step in enumerate(sets[1:]):
+                rows[step][_HELD] = waits[turn] if turn < len(waits) else step
+            for step, wait in zip(sets, waits, strict=False):
+                partner[rows[step][0]], partner[rows[wait][0]] = rows[wait][0], rows[step][0]
+        return partner
+
+
+def _runnable(steps: NDArray[np.void]) -> list[int]:
+    needs = [{link for link in links if link >= 0} for links in steps[list(_LINKS)].tolist()]
+    needed_by = defaultdict(list)
+    for step, links in enumerate(needs):
+        for link in links:
+            needed_by[link].append(step)
+    ready, order = list(range(PIPE_COUNT)), []
+    while ready:
+        order.append(step := heapq.heappop(ready))
+        for later in needed_by[step]:
+            needs[later].remove(step)
+            if not needs[later]:
+                heapq.heappush(ready, later)
+    return order
+
+
+def steps_of(listing: Listing) -> Steps:
+    builder = _Builder(listing)
+    partner = builder.match()
+    steps = np.array(builder.rows, np.int64).view(STEP).ravel()
+    if all((steps[link] < np.arange(len(steps))).all() for link in _LINKS):
+        return Steps(steps, partner, {})
+    order = _runnable(steps)
+    # One entry more than there are steps, so that -1 stays -1.
+    renumbered = np.full(len(steps) + 1, -1)
+    renumbered[order] = np.arange(len(order))
+    blocked: dict[int, Stop] = {}
+    for step in np.flatnonzero(renumbered[:-1] < 0)[::-1].tolist():
+        position, pipe, _, source, held, _, _ = builder.rows[step]
+        awaited = max(source, held)
+        blocked[pipe] = Stop(position, None if awaited == step else builder.rows[awaited][1])
+    steps = steps[order]
+    for link in _LINKS:
+        steps[link] = renumbered[steps[link]]
+    return Steps(steps, partner, blocked)
