@@ -10,7 +10,7 @@ from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.model.units import listed
 from pimviz.pipeline.edits import listing
-from pimviz.pipeline.evaluate import Evaluation, stage_bounds
+from pimviz.pipeline.evaluate import Evaluation, StageBounds, stage_bounds
 
 Route = Literal["core", "link", "memory"]
 
@@ -79,16 +79,17 @@ def summarise(evaluation: Evaluation) -> Summary:
     tasks: list[list[str]] = [[] for _ in range(schedule.stages)]
     for position in listing(graph, schedule):
         tasks[schedule.stage_of(graph.tasks[position].id)].append(graph.tasks[position].id)
-    stages, bounds = [], stage_bounds(graph, schedule, evaluation.target).stage_ns
+    stages, bounds = [], stage_bounds(graph, schedule, evaluation.target)
     for stage, members in enumerate(tasks):
         own = tuple(number for number, core in enumerate(cores) if core.stage == stage)
         work_ns = sum(cores[core].work_ns for core in own)
         weight = sum(sum(cores[core].weights.values()) for core in own)
         fill = _share(weight, capacity * len(own))
-        stages.append(StageSummary(tuple(members), own, work_ns, bounds[stage], weight, fill))
+        stages.append(StageSummary(tuple(members), own, work_ns, bounds.stage_ns[stage], weight, fill))
     routes = _routes(graph, schedule)
     cut_bytes, stored = _stored_bytes(graph, schedule, routes)
     spans = [schedule.stage_of(edge.target) - schedule.stage_of(edge.source) for edge in graph.edges]
+    tying = _tying_edges(evaluation, bounds)
     return Summary(
         tuple(stages),
         cores,
@@ -96,8 +97,8 @@ def summarise(evaluation: Evaluation) -> Summary:
         routes,
         stored * schedule.buffers,
         tuple(edge for edge, span in enumerate(spans) if span > 1),
-        _tying_edges(evaluation),
-        *_limit(evaluation),
+        tying,
+        *_limit(evaluation, max(tying, key=spans.__getitem__, default=None)),
     )
 
 
@@ -149,13 +150,19 @@ def _stored_bytes(graph: Graph, schedule: Schedule, routes: tuple[Route, ...]) -
     return tuple(accumulate(change[:-1])), sum(size for _, _, size in last_read)
 
 
-def _tying_edges(evaluation: Evaluation) -> tuple[int, ...]:
-    """The only signal that goes back to an earlier stage is the credit for a buffer."""
+def _tying_edges(evaluation: Evaluation, bounds: StageBounds) -> tuple[int, ...]:
+    """The only signal that goes back to an earlier stage is the credit for a buffer.
+
+    A writer that waits for its reader also falls into step with it, and may then queue behind the very
+    load that frees the buffer. That counts too, for a skip edge, if nothing else explains the period.
+    """
     schedule, steps = evaluation.schedule, evaluation.timing.critical_cycle.steps
+    unexplained = max(*bounds.stage_ns, bounds.memory_ns) < (1 - _WORTH_NAMING) * evaluation.timing.period.ns
     credited = {
         (after.core, step.core)
         for step, after in zip(steps, steps[1:] + steps[:1], strict=True)
-        if step.cause == "sync" and schedule.stage_of_core[after.core] < schedule.stage_of_core[step.core]
+        if schedule.stage_of_core[step.core] - schedule.stage_of_core[after.core] > (step.cause != "sync")
+        and (step.cause == "sync" or unexplained)
     }
     return tuple(
         position
@@ -164,7 +171,7 @@ def _tying_edges(evaluation: Evaluation) -> tuple[int, ...]:
     )
 
 
-def _limit(evaluation: Evaluation) -> tuple[int, str]:
+def _limit(evaluation: Evaluation, tying_edge: int | None) -> tuple[int, str]:
     timing = evaluation.timing
     by_stage: Counter[int] = Counter()
     for step in timing.critical_cycle.steps:
@@ -186,4 +193,8 @@ def _limit(evaluation: Evaluation) -> tuple[int, str]:
         for rank, (cause, ns) in enumerate(causes[:3])
         if ns >= (_WORTH_NAMING if rank > 1 else 0.01) * total
     ]
-    return limiting, f"{who} the period: {', '.join(shares)}."
+    headline = f"{who} the period: {', '.join(shares)}."
+    if tying_edge is not None and len(named) > 1:
+        source, end = (evaluation.graph.tasks[task].name for task in evaluation.graph.links[tying_edge])
+        headline += f" The buffer from {source} to {end} ties them."
+    return limiting, headline

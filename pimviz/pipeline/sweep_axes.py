@@ -54,17 +54,18 @@ def varied(target: Target, options: SearchOptions, values: Mapping[str, int]) ->
         else:
             group, _, key = name.rpartition(".")
             (fields[group] if group else fields)[key] = value
-    if fields["cores"] != target.cores and 1 <= fields["cores"] <= MAX_CORES:
+    # Any other number of cores is refused below.
+    if fields["cores"] != target.cores and fields["cores"] in range(1, MAX_CORES + 1):
         _resize(fields, target)
     if target.name and fields != target.model_dump(exclude_none=True):
-        changes = [f"{name} {value:,}" for name, value in values.items() if name not in _OPTION_AXES]
+        changes = [f"{name} {value}" for name, value in values.items() if name not in _OPTION_AXES]
         fields["name"] = f"{target.name} ({', '.join(changes)})"
     return Target.parse(fields), options
 
 
 def _resize(fields: dict[str, Any], old: Target) -> None:
     """A row stays a row, and any other mesh becomes the squarest. Figures by core can only be cut short."""
-    cores, memory = fields["cores"], fields["memory"]
+    cores, memory = int(fields["cores"]), fields["memory"]
     by_core = [key for key in ("request_ns", "response_ns") if isinstance(memory[key], tuple)]
     for key in by_core:
         if cores > old.cores and len(set(memory[key])) > 1:
