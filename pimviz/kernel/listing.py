@@ -130,11 +130,19 @@ def spell(ops: Ops, listing: Listing) -> list[str]:
     ]
 
 
+def neighbour(ops: Ops, listing: Listing, position: int) -> int | None:
+    """The op of its own pipe that a set follows, or that a wait or a barrier holds back."""
+    code, op, source, target, _ = listing[position].item()
+    if code == Code.SET:
+        found = np.flatnonzero(ops.table["last"][:op] == source)[-1:]
+    else:
+        found = op + np.flatnonzero(ops.table["first"][op:] == (target if code == Code.WAIT else source))[:1]
+    return int(found[0]) if len(found) else None
+
+
 def locate(ops: Ops, listing: Listing, position: int) -> str:
-    """One instruction in words, with the op beside it."""
-    code, op, *_ = listing[position].item()
+    """A flag or a barrier in words, with its neighbour or else its line."""
     [text] = spell(ops, listing[position : position + 1])
-    if code == Code.RUN or not len(ops):
-        return text
-    follows = op == len(ops) or (code == Code.SET and op > 0)
-    return f"{text} (after {ops.ids[op - 1]})" if follows else f"{text} (before {ops.ids[op]})"
+    if (op := neighbour(ops, listing, position)) is None:
+        return f"{text} (line {position})"
+    return f"{text} ({'after' if listing['code'][position] == Code.SET else 'before'} {ops.ids[op]})"

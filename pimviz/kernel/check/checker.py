@@ -17,7 +17,7 @@ import numpy as np
 from pimviz.kernel.check.clocks import MOST_NEEDLESS, NEEDLESS, clocks_of, guarded
 from pimviz.kernel.check.conflicts import must_follow
 from pimviz.kernel.check.steps import Steps, steps_of
-from pimviz.kernel.listing import POOL_NUMBER, Code, Listing, locate
+from pimviz.kernel.listing import POOL_NUMBER, Code, Listing, locate, neighbour
 from pimviz.kernel.machine import EVENT_IDS, PIPES, ids_of, linked, pool_of
 from pimviz.kernel.ops import Hazard, Ops
 from pimviz.model.units import counted, listed
@@ -182,6 +182,16 @@ class _Checker:
         both = int(positions[producer]), int(positions[consumer])
         return Finding("race", f"{hazard.text}, and nothing orders the two. {remedy}", both, hazard)
 
+    def _needless(self, set_at: int, wait_at: int) -> Finding:
+        producer, consumer = (neighbour(self.ops, self.listing, at) for at in (set_at, wait_at))
+        if producer is None or consumer is None or producer >= consumer:
+            why = "it holds back no op for an earlier one"
+        elif hazard := self.ops.hazard(producer, consumer):
+            why = f"{hazard.text}, but other sync orders them already"
+        else:
+            why = f"{self.ops.ids[consumer]} has no hazard with {self.ops.ids[producer]}, and no other op needs it"
+        return Finding("needless flag", f"{self.name(set_at)} and its wait can go: {why}.", (set_at, wait_at))
+
     def hazards(self, steps: Steps) -> dict[int, tuple[int, int]]:
         """Report races and needless instructions, and return what the others guard."""
         required, clocks = must_follow(self.ops), clocks_of(steps.steps)
@@ -204,8 +214,8 @@ class _Checker:
             if producer >= 0:
                 guards[at] = producer, consumer
             elif producer == NEEDLESS and at in steps.partner:
-                text = "{} and its {} can go: every hazard is ordered without them."
-                self.say("needless flag", text, steps.partner[at], at)
+                if self.found("needless flag"):
+                    self.findings.append(self._needless(steps.partner[at], at))
             elif producer == NEEDLESS:
                 self.say("needless barrier", "{} can go: every hazard is ordered without it.", at)
         return guards
