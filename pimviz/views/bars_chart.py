@@ -14,6 +14,7 @@ from pimviz.views.palette import DANGER, INK, MUTED, Colour, tint
 _COLUMNS = 900  # about one a pixel
 _SHADES = 6
 _MOST_ARROWS = 1_500
+_MOST_LINKS = 80  # past this, the critical cycle's steps from row to row would hide the bars
 
 
 def bars_chart(timeline: Timeline) -> Chart:
@@ -135,9 +136,10 @@ def _lines(timeline: Timeline, bars: NDArray[np.void], emphasis: Colour) -> Iter
     arrows = arrows[(arrows["start"] >= low) & (arrows["end"] <= high)]
     if len(arrows) > _MOST_ARROWS:
         arrows = arrows[arrows["marked"] > 0]
-    for start, end, source, target, _, marked in arrows.tolist():
-        if marked and not timeline.alarm:
-            yield Line([(start, rows[source] + 0.88), (end, rows[target] + 0.88)], emphasis)
+    for start, end, source, target, text, marked in arrows.tolist():
+        if marked and text < 0 and not timeline.alarm:
+            if len(arrows) <= _MOST_LINKS:
+                yield Line([(start, rows[source] + 0.88), (end, rows[target] + 0.88)], emphasis)
         else:
             yield Line(
                 [(start, rows[source] + 0.5), (end, rows[target] + 0.5)],

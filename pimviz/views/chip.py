@@ -15,7 +15,7 @@ from pimviz.pipeline.evaluate import Evaluation
 from pimviz.pipeline.summary import summarise
 from pimviz.timing.spans import CAUSES
 from pimviz.views.chart import Axis, Box, Chart, Key, Label, Line, Mark, Pick, Point
-from pimviz.views.palette import CAUSE_COLOURS, GRID, MUTED, PANEL, stage_colour, tint
+from pimviz.views.palette import CAUSE_COLOURS, GRID, INK, MUTED, PANEL, stage_colour, tint
 
 _HALF = 0.39  # of a core's tile, where neighbours are 1 apart
 _MOST_CURVES = 400
@@ -112,7 +112,7 @@ def chip_chart(view: ChipView) -> Chart:
     roomy = rows <= 4 and columns <= 9
     tiles = [mark for number, place in enumerate(places) for mark in _tile(view, number, place, roomy)]
     marks = [*_hops(view, places, columns), *tiles] if view.is_mesh else [*tiles, *_curves(view, places)]
-    depth, aspect = max(0.3, rows / 12), min(max(2.4 * rows / columns, 0.66), 1.7)
+    depth, aspect = max(0.3, rows / 12), min(max(2.4 * rows / columns, 1.1 if roomy else 0.66), 1.7)
     note = "Under each core: how it spends a period, and how full its weights make it. "
     note += (
         "Lines are direct transfers, thicker for more bytes."
@@ -133,8 +133,11 @@ def chip_chart(view: ChipView) -> Chart:
 
 
 def _legend(view: ChipView, roomy: bool) -> Iterator[Key]:
-    if not roomy:
-        yield Key("core, and its stage (s)", stage_colour(0))
+    stages = sorted({core.stage for core in view.cores if core.stage is not None})
+    if not roomy and len(stages) <= 6:
+        yield from (Key(f"stage {stage}", stage_colour(stage)) for stage in stages)
+    elif not roomy:
+        yield Key("core, in its stage's colour", stage_colour(0))
     for at, cause in enumerate(CAUSES):
         if any(core.shares[at] for core in view.cores):
             yield Key(cause, CAUSE_COLOURS[cause], "line")
@@ -149,8 +152,7 @@ def _tile(view: ChipView, number: int, place: Point, roomy: bool) -> Iterator[Ma
     working = f"{counted(len(core.tasks), 'task')}, working {core.utilisation:.0%} of the time"
     tip = f"Core {number} · {stage}\n{working}\nHolds {held}"
     colour = GRID if core.stage is None else stage_colour(core.stage)
-    short = str(number) if core.stage is None else f"{number}\ns{core.stage}"
-    text = f"core {number}\n{stage}\n{core.utilisation:.0%} working" if roomy else short
+    text = f"core {number}\n{stage}\n{core.utilisation:.0%} working" if roomy else str(number)
     yield Box(left, right, top, bottom, PANEL, tip=tip, pick=Pick(core=number))
     yield Box(left, right, top, y + 0.08, colour if core.tasks else tint(colour, 0.35), text)
     left, length = left + 0.04, 2 * _HALF - 0.08
@@ -174,9 +176,7 @@ def _hops(view: ChipView, places: Sequence[Point], columns: int) -> Iterator[Mar
             ends = [(x + _HALF * dx, y + _HALF * dy), (x + (1 - _HALF) * dx, y + (1 - _HALF) * dy)]
             if size := hops[core, other]:
                 tip = f"Between cores {core} and {other}\n{format_bytes(size)} a sample"
-                yield Line(
-                    ends, CAUSE_COLOURS["link"], round(1.5 + (widest - 1.5) * sqrt(size / most)), tip=tip
-                )
+                yield Line(ends, INK, round(1.5 + (widest - 1.5) * sqrt(size / most)), tip=tip)
             else:
                 yield Line(ends, GRID)
 
@@ -191,9 +191,7 @@ def _curves(view: ChipView, places: Sequence[Point]) -> Iterator[Mark]:
         bow = along * (1 - along) * np.hypot(*(end - start)) * heading[::-1] * (1, -1)
         points = [(x, y) for x, y in (start + along * (end - start) + bow).tolist()]
         tip = f"From core {source} to core {target}\n{format_bytes(size)} a sample"
-        yield Line(
-            points, CAUSE_COLOURS["link"], round(1 + 3 * sqrt(size / busiest[0][1])), arrow=True, tip=tip
-        )
+        yield Line(points, INK, round(1 + 3 * sqrt(size / busiest[0][1])), arrow=True, tip=tip)
 
 
 def _memory(view: ChipView, columns: int, top: float, depth: float) -> Iterator[Mark]:

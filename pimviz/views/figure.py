@@ -54,7 +54,6 @@ def to_plotly(chart: Chart, theme: Theme = "light") -> go.Figure:
         },
         "annotations": [draw.label(label) for label in labels],
         "barmode": "overlay",
-        "uniformtext": {"mode": "hide", "minsize": 10},
         "hovermode": "closest",
         "hoverlabel": {"align": "left"},
     }
@@ -85,7 +84,14 @@ def _look(mark: Mark, position: int) -> object:
 class _Drawing:
     def __init__(self, chart: Chart, theme: Theme) -> None:
         self.theme = theme
+        self.x_pixels = chart.width / (abs(chart.x.high - chart.x.low) or 1)
+        self.y_pixels = chart.height / (abs(chart.y.high - chart.y.low) or 1)
         self.across, self.up = scale_of(chart.x)[0], scale_of(chart.y)[0]
+
+    def _holds_text(self, box: Box) -> bool:
+        # Plotly would shrink the text to fit any box.
+        longest = max(map(len, box.text.splitlines()), default=0)
+        return (box.x1 - box.x0) * self.x_pixels >= 5 * longest and abs(box.y1 - box.y0) * self.y_pixels >= 8
 
     def axis(self, axis: Axis) -> dict[str, Any]:
         scale, suffix = scale_of(axis)
@@ -120,7 +126,7 @@ class _Drawing:
             "y": [(box.y0 + box.y1) / 2 / self.up for box in boxes],
             "width": [abs(box.y1 - box.y0) / self.up for box in boxes],
             "marker": {"color": colour.on(self.theme), "line": edge},
-            "text": [_text(box.text) for box in boxes],
+            "text": [_text(box.text) if self._holds_text(box) else "" for box in boxes],
             "textposition": "inside",
             "insidetextanchor": "middle",
             "textangle": 0,

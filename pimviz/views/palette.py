@@ -1,6 +1,6 @@
 """One colour for each stage, cause and kind of span, in the light and the dark theme.
 
-Causes follow Okabe and Ito's colours, and stages Paul Tol's muted ones.
+Causes follow Okabe and Ito's colours, stages Paul Tol's muted ones, and samples his vibrant ones.
 """
 
 from typing import Literal, NamedTuple
@@ -45,6 +45,10 @@ _STAGES = (
     Colour("#aa4499", "#cf7ac4"),
 )
 
+SAMPLE_COLOURS = tuple(
+    Colour(colour, colour) for colour in ("#ee7733", "#0077bb", "#f5508c", "#33bbee", "#cc3311", "#0aa896")
+)
+
 # From the best to the worst of some figure. The best stands out most from the page in both themes.
 RAMP = (
     Colour("#2a1a6e", "#fde725"),
@@ -63,9 +67,6 @@ def stage_colour(stage: int) -> Colour:
     True
     """
     return _STAGES[stage % len(_STAGES)]
-
-
-SAMPLE_COLOURS = _STAGES
 
 
 def kind_colour(kind: Kind) -> Colour:

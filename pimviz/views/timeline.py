@@ -20,7 +20,7 @@ from pimviz.views.trace_bars import trace_timeline
 _PERIODS_SHOWN = 3
 _LEAST_PERIODS = 1.5
 _MOST_BARS = 40_000
-_MOST_FILL_EVENTS = 120_000
+_MOST_FILL_EVENTS = 60_000
 
 
 def _keys(spans: NDArray[np.void]) -> NDArray[np.int64]:

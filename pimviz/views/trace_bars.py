@@ -80,7 +80,7 @@ def trace_timeline(
 
     accesses = bars[spans["kind"] == Kind.ACCESS]
     if np.isin(program.events["op"], (Op.LOAD, Op.STORE)).any():
-        accesses["row"], accesses["marked"] = len(rows), 0
+        accesses["row"] = len(rows)
         rows.append(Row("shared memory", tip="Serves one access at a time, in order of arrival"))
     bars = np.concatenate([bars, accesses])
     return Timeline(rows, STYLES, bars, texts, trace.window, program.tasks, arrows, note=note, words=words)

@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from pimviz.views.palette import CAUSE_COLOURS, PAPER, RAMP, stage_colour, text_on
+from pimviz.views.palette import CAUSE_COLOURS, PAPER, RAMP, SAMPLE_COLOURS, stage_colour, text_on
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISIONS = {
@@ -33,14 +33,19 @@ def contrast(one, other):
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
 @pytest.mark.parametrize("vision", VISIONS)
-def test_causes_and_neighbouring_stages_differ_to_every_eye(theme, vision):
-    for one, other in [*combinations(CAUSE_COLOURS.values(), 2), *pairwise(map(stage_colour, range(20)))]:
+def test_causes_and_neighbouring_stages_and_samples_differ_to_every_eye(theme, vision):
+    samples = pairwise(SAMPLE_COLOURS * 2)
+    for one, other in [
+        *samples,
+        *combinations(CAUSE_COLOURS.values(), 2),
+        *pairwise(map(stage_colour, range(20))),
+    ]:
         assert np.linalg.norm(lab(one.on(theme), vision) - lab(other.on(theme), vision)) > 12, (one, other)
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_text_is_readable_on_every_colour(theme):
-    for colour in [*CAUSE_COLOURS.values(), *map(stage_colour, range(8))]:
+    for colour in [*CAUSE_COLOURS.values(), *SAMPLE_COLOURS, *map(stage_colour, range(8))]:
         assert contrast(colour.on(theme), text_on(colour).on(theme)) >= 4.5, colour
 
 

@@ -77,7 +77,7 @@ def test_a_wait_ends_with_the_bar_that_it_names():
 def test_the_marked_bars_of_one_period_sum_to_it():
     timeline = steady_timeline(five_tasks())
     start, end, *_ = timeline.brackets[0]
-    marked = timeline.bars[timeline.bars["marked"] > 0]
+    marked = timeline.bars[(timeline.bars["marked"] > 0) & (timeline.bars["row"] < len(timeline.rows) - 1)]
     assert (marked["end"].clip(start, end) - marked["start"].clip(start, end)).sum() == end - start
     assert len(timeline.arrows) and (timeline.arrows["start"] == timeline.arrows["end"]).all()
 

@@ -42,18 +42,19 @@ function shade(frame, { colours, colourOf, lit }, until, shown, columns) {
   const shapes = styles.map((style) => style[2]);
   const scale = columns / (frame.end - frame.start);
   const [first, last, limit] = [shown[0], shown.at(-1), Math.min(until, frame.end)];
+  const [ratio, origin, { start: starts, end: ends, row: rows }] = [devicePixelRatio, frame.start, bars];
   const details = [];
-  for (let bar = 0; bar < bars.row.length; bar++) {
-    const row = bars.row[bar];
-    if (bars.end[bar] < frame.start || bars.start[bar] > limit || row < first || row > last) continue;
+  for (let bar = 0; bar < rows.length; bar++) {
+    const row = rows[bar];
+    if (ends[bar] < origin || starts[bar] > limit || row < first || row > last) continue;
     const shape = shapes[bars.style[bar]];
-    const left = Math.max(0, (bars.start[bar] - frame.start) * scale);
-    let right = (Math.min(bars.end[bar], limit) - frame.start) * scale;
-    const width = (right - left) / devicePixelRatio;
+    const left = Math.max(0, (starts[bar] - origin) * scale);
+    let right = (Math.min(ends[bar], limit) - origin) * scale;
+    const width = (right - left) / ratio;
     if (shape === "flag" || (frame.heights[row] >= 8 && width >= (shape === "thin" ? 1 : 6))) details.push(bar);
     if (shape === "flag" || shape === "thin") continue;
     // A hairline tells a wide bar from the next.
-    if (width >= 8 && shape === "solid") right -= 0.8 * devicePixelRatio;
+    if (width >= 8 && shape === "solid") right -= 0.8 * ratio;
     const opacity = (shape === "wait" ? WAIT_OPACITY : 1) * (lit && !lit[bar] ? DIMMED : 1);
     const rgb = channels[colourOf(bar)];
     const end = Math.min(right, columns);

@@ -93,14 +93,18 @@ function drawRows(context, frame, theme, { core: chosenCore, busy }) {
   }
 }
 
+function visibleArrows({ timeline: { arrows }, start, end }) {
+  return [...arrows.start.keys()].filter((at) => arrows.end[at] >= start && arrows.start[at] <= end);
+}
+
+/** Whether an arrow only joins two steps of the critical cycle, and so is part of its line. */
+function isLink({ arrows, alarm }, at) {
+  return arrows.marked[at] && arrows.text[at] < 0 && !alarm;
+}
+
 function drawArrows(context, frame, theme, { look: { lit }, overlay, chain }) {
   const { arrows, alarm } = frame.timeline;
-  const visible = [];
-  for (let at = 0; at < arrows.start.length; at++) {
-    // The links of a critical cycle are part of its line.
-    const ownLine = !arrows.marked[at] || alarm || arrows.text[at] >= 0;
-    if (ownLine && arrows.end[at] >= frame.start && arrows.start[at] <= frame.end) visible.push(at);
-  }
+  const visible = visibleArrows(frame).filter((at) => !isLink(frame.timeline, at));
   for (const at of visible) {
     const strong = (lit?.[arrows.source[at]] && lit[arrows.target[at]]) || (overlay && !chain.length && arrows.marked[at]);
     if (!strong && visible.length > MOST_ARROWS) continue;
@@ -118,9 +122,10 @@ function drawMarked(context, frame, theme) {
   const x = (time) => clamp(frame.x(time), frame.left - 4, frame.right + 4);
   const colour = alarm ? theme.danger : theme.ink;
   const thickness = frame.pitch >= 14 ? 3 : 2;
-  context.fillStyle = faded(theme.ink, 0.75);
-  for (let at = 0; !alarm && at < arrows.start.length; at++) {
-    if (!arrows.marked[at] || arrows.text[at] >= 0 || arrows.end[at] < frame.start || arrows.start[at] > frame.end) continue;
+  const links = visibleArrows(frame).filter((at) => isLink(frame.timeline, at));
+  // The more of them there are, the fainter, or they would hide the bars.
+  context.fillStyle = faded(theme.ink, clamp(25 / links.length, 0.06, 0.75));
+  for (const at of links) {
     const [from, to] = [levels[bars.row[arrows.source[at]]], levels[bars.row[arrows.target[at]]]];
     context.fillRect(x(arrows.start[at]), from - 0.5, x(arrows.end[at]) - x(arrows.start[at]), 1);
     context.fillRect(x(arrows.end[at]) - 0.5, from, 1, to - from);

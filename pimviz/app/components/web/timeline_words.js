@@ -2,7 +2,7 @@
 import { el, legendKey } from "./dom.js";
 import { counted, formatCount, formatNs } from "./units.js";
 
-const LONGEST_CHAIN = 300;
+const [SHORT_CHAIN, LONGEST_CHAIN] = [6, 1000];
 
 const time = ({ unit }, length) => (unit === "ns" ? formatNs(length) : counted(length, "cycle"));
 
@@ -44,7 +44,9 @@ export function chainList(timeline, theme, chain, onBar, onClose) {
   const [wait, ...causes] = chain;
   const length = (bar) => bars.end[bar] - bars.start[bar];
   // An earlier wait overlaps the bars that it waited for, which follow it in the chain.
-  const steps = causes.filter((bar) => !isWait(timeline, bar) && length(bar) > 0);
+  const busy = causes.filter((bar) => !isWait(timeline, bar) && length(bar) > 0);
+  const steps = busy.filter((bar, at) => !at || busy.length <= SHORT_CHAIN || length(bar) >= length(wait) / 200);
+  const skipped = busy.length > steps.length ? `Not listed: ${counted(busy.length - steps.length, "very short step")}. ` : "";
   const entry = (bar) =>
     el(
       "button",
@@ -65,7 +67,7 @@ export function chainList(timeline, theme, chain, onBar, onClose) {
       el("button", { class: "button", onclick: onClose, "aria-label": "Close the chain" }, "✕"),
     ),
     el("div", { class: "muted lead" }, `${sentence(timeline, wait)}`),
-    el("div", { class: "list" }, el("div", { class: "entry muted" }, "It came after, latest first:"), steps.map(entry), ending && el("div", { class: "entry muted" }, ending)),
+    el("div", { class: "list" }, el("div", { class: "entry muted" }, "It came after, latest first:"), steps.map(entry), el("div", { class: "entry muted" }, skipped + ending)),
   ];
 }
 
