@@ -74,7 +74,7 @@ def _has_stages(schedule: Schedule, options: SearchOptions) -> bool:
 def _run(search: Search, progress: OnProgress | None) -> SearchResult:
     def relay(state: Progress) -> None:
         if progress:
-            progress(f"Searching, best so far {format_ns(state.best_ns)}", state.share, 1)
+            progress(f"Searching, best so far about {format_ns(state.best_ns)}", state.share, 1)
 
     try:
         return search.run(relay)

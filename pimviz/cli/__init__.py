@@ -14,7 +14,8 @@ from pimviz.cli.convert import convert
 from pimviz.cli.cycle import cycle
 from pimviz.cli.evaluate import evaluate
 from pimviz.cli.explore import explore
-from pimviz.cli.output import note, showing_notes
+from pimviz.cli.kernel import kernel
+from pimviz.cli.output import PLAIN_SIGNS, note, showing_notes
 from pimviz.cli.partition import partition
 from pimviz.cli.report import report
 from pimviz.cli.samples import samples
@@ -23,7 +24,7 @@ from pimviz.cli.simulate import simulate
 from pimviz.cli.sweep import sweep
 from pimviz.model.errors import InputError, PimvizError
 
-COMMANDS = (explore, schedule, evaluate, simulate, partition, cycle, convert, sweep, report, samples)
+COMMANDS = (explore, schedule, evaluate, simulate, partition, cycle, convert, kernel, sweep, report, samples)
 
 # Rich's help takes longer to import than all the rest of `pimviz --help`.
 app = typer.Typer(
@@ -72,7 +73,7 @@ def _with_command(arguments: Sequence[str]) -> list[str]:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit status: 1 for a refusal or a deadlock, and 2 for wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(errors=PLAIN_SIGNS)
     try:
         with showing_notes():
             app(_with_command(sys.argv[1:] if arguments is None else arguments), prog_name="pimviz")

@@ -16,7 +16,7 @@ from pimviz.cli.output import (
     progress_bar,
     target_words,
 )
-from pimviz.cli.saving import check_outputs, write_json
+from pimviz.cli.saving import check_json_name, check_outputs, write_json
 from pimviz.model.units import counted, format_ns
 
 
@@ -39,6 +39,7 @@ def convert(
     from pimviz.api.inputs import load_target
 
     check_outputs((file, target), output)
+    check_json_name(output)
     opened = open_graph(file, options.reading(cost, unit, size, dim))
     chip = None if target is None else load_target(target)
     with computing() as watch, progress_bar() as progress:

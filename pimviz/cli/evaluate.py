@@ -7,7 +7,7 @@ from typer import Option
 
 from pimviz.cli import options
 from pimviz.cli.output import computing, print_result, progress_bar
-from pimviz.cli.saving import check_outputs, write_json, write_timelines
+from pimviz.cli.saving import check_json_name, check_outputs, write_json, write_timelines
 
 
 def evaluate(
@@ -33,6 +33,7 @@ def evaluate(
     from pimviz.pipeline.bounds import gap
 
     check_outputs((graph, schedule, target), program, trace, svg)
+    check_json_name(program)
     opened = open_graph(graph, options.reading(cost, unit, size, dim))
     given = None if schedule is None else open_source(schedule)
     chip = None if target is None else load_target(target)
@@ -49,5 +50,5 @@ def evaluate(
         fields["suggestions"] = evaluations.suggestions_json(edits) if suggest else None
         print_result(fields, watch.seconds)
     else:
-        evaluations.print_evaluation(result, bound_ns)
+        evaluations.print_evaluation(result, bound_ns, "any schedule")
         evaluations.print_suggestions(edits)

@@ -37,13 +37,13 @@ def suggestions_json(edits: Sequence["Suggestion"]) -> list[dict[str, Any]]:
     ]
 
 
-def print_evaluation(evaluation: Evaluation, bound_ns: float, *more: tuple[str, str]) -> None:
+def print_evaluation(evaluation: Evaluation, bound_ns: float, bound_of: str, *more: tuple[str, str]) -> None:
     from pimviz.pipeline.summary import summarise
 
     graph, schedule, summary = evaluation.graph, evaluation.schedule, summarise(evaluation)
     heading(f"{graph.name}: {counted(len(graph.tasks), 'task')} on {target_words(evaluation.target)}")
     rules = f"barrier {schedule.barrier}, routing {schedule.routing}, buffers {schedule.buffers}"
-    print_fields([*timing_fields(evaluation.timing, bound_ns, "any schedule"), ("Rules", rules), *more])
+    print_fields([*timing_fields(evaluation.timing, bound_ns, bound_of), ("Rules", rules), *more])
     rows = [
         (
             number,

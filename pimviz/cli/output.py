@@ -3,13 +3,14 @@
 Users' text is never read as Rich markup, and its control characters are shown as escapes.
 """
 
+import codecs
 import json
 import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pimviz.model.units import counted
 
@@ -21,6 +22,19 @@ if TYPE_CHECKING:
 
 # C0 and C1 controls, line separators, the marks that reverse text, and halves of characters.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+_SIGNS = {"µ": "u", "≈": "~", "–": "-", "−": "-", "→": "->", "×": "x"}
+PLAIN_SIGNS = "pimviz.plain_signs"
+
+
+def _plain_signs(error: Any) -> tuple[str, int]:
+    """What to print in place of a character that the output's encoding lacks."""
+    lacking = error.object[error.start]
+    return _SIGNS.get(lacking) or ascii(lacking)[1:-1], error.start + 1
+
+
+codecs.register_error(PLAIN_SIGNS, _plain_signs)
 
 
 def printable(text: object) -> str:

@@ -37,7 +37,7 @@ def report(
 ) -> None:
     """Write one HTML page that works offline. With no schedule, search for one."""
     from pimviz.api import exports, reports, schedules
-    from pimviz.cli.timings import timing_fields, timing_json
+    from pimviz.cli.timings import bound_scope, timing_fields, timing_json
     from pimviz.timing.result import Timing
     from pimviz.views.catalogue import timed
 
@@ -60,7 +60,7 @@ def report(
         if isinstance(best := timed(result), Timing):
             timing, bound_ns, bound_of = best, best.lower_bound_ns, "this program"
         else:
-            timing, bound_of = best.timing, "any schedule"
+            timing, bound_of = best.timing, bound_scope(stages, max_stages)
             bound_ns = getattr(result, "lower_bound_ns", None) or schedules.lower_bound(best).ns
     if as_json:
         print_result(timing_json(timing, bound_ns) | {"report": str(output)}, watch.seconds)

@@ -7,7 +7,7 @@ from typer import Option
 
 from pimviz.cli import options
 from pimviz.cli.output import computing, print_result, progress_bar
-from pimviz.cli.saving import check_outputs, write_json, write_timelines
+from pimviz.cli.saving import check_json_name, check_outputs, write_json, write_timelines
 from pimviz.model.units import counted, format_ns
 
 
@@ -44,8 +44,10 @@ def schedule(
     from pimviz.api.designs import open_graph
     from pimviz.api.inputs import load_target, open_source
     from pimviz.cli import evaluations
+    from pimviz.cli.timings import bound_scope
 
     check_outputs((graph, target, start), output, trace, svg)
+    check_json_name(output)
     opened = open_graph(graph, options.reading(cost, unit, size, dim))
     given = None if start is None else open_source(start)
     chip = None if target is None else load_target(target)
@@ -73,6 +75,9 @@ def schedule(
     began = "≈ " * result.tree.node(0).estimated + format_ns(result.initial_period_ns)
     effort = f"from {began}, {counted(result.evaluations, 'simulation')} in {watch.seconds:.2f} s"
     evaluations.print_evaluation(
-        best, result.lower_bound_ns, ("Search", effort + ", stopped early" * result.stopped)
+        best,
+        result.lower_bound_ns,
+        bound_scope(stages, max_stages),
+        ("Search", effort + ", stopped early" * result.stopped),
     )
     evaluations.print_suggestions(edits)

@@ -43,6 +43,13 @@ def period_words(period: Period) -> str:
     return f"{period}, estimated: between {format_ns(period.interval[0])} and {format_ns(period.interval[1])}"
 
 
+def bound_scope(stages: int | None, max_stages: int | None) -> str:
+    """The schedules that a search's lower bound holds for."""
+    if stages:
+        return f"any schedule of {counted(stages, 'stage')}"
+    return f"any schedule of up to {counted(max_stages, 'stage')}" if max_stages else "any schedule"
+
+
 def timing_fields(timing: Timing, bound_ns: float, bound_of: str) -> list[tuple[str, str]]:
     about = "" if timing.period.status == "proved" else "≈ "
     rate = timing.throughput

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pimviz.formats.samples import Sample
 from pimviz.model.graph import Graph
 from pimviz.model.limits import MAX_VALUE
+from pimviz.model.presets import PRESETS
 from pimviz.model.program import Program
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
@@ -94,17 +95,25 @@ def picked_note(target: Target) -> str:
 
 
 def pick_target(graph: Graph, least_cores: int = 1) -> Target:
-    """A generic chip that the graph fits, with cores for its size and a memory wide enough for its edges.
+    """A chip that the graph fits: a preset, or a mesh for its size with a memory wide enough for its edges.
 
     >>> from pimviz.model.graph import Task
     >>> target = pick_target(Graph((Task(id="a", cost_ns=5, weights={"w": 100}),), ()))
     >>> target.name, target.weight_capacity
     ('mesh-2x2', 128)
     """
+    demands = [sum(task.weights.values()) for task in graph.tasks]
+    # The tasks of a converted network have layers, and their weights count crossbars.
+    if all(task.layer for task in graph.tasks):
+        for chip in sorted(PRESETS.values(), key=lambda chip: chip.cores * chip.weight_capacity):
+            if (
+                chip.cores >= least_cores
+                and 0 < _cores_filled(demands, graph, chip.weight_capacity) <= chip.cores
+            ):
+                return chip
     rows, columns = next(mesh for most, mesh in _MESHES if len(graph.tasks) <= most)
     columns = max(columns, ceil(min(least_cores, len(graph.tasks), 4_096) / rows))
     cores = rows * columns
-    demands = [sum(task.weights.values()) for task in graph.tasks]
     # Filling cores in turn wastes less than the largest task on each. Twice the mean leaves room to balance.
     capacity = min(sum(graph.weight_sizes.values()), max(demands) + ceil(2 * sum(demands) / cores))
     registers = max(128, _power_of_two(len(graph.edges) + 2 * cores))
@@ -119,6 +128,17 @@ def pick_program_target(program: Program) -> Target:
     rows = max(rows for rows in range(1, int(cores**0.5) + 1) if cores % rows == 0)
     registers = int(program.registers["number"].max(initial=127)) + 1
     return _mesh(rows, int(cores) // rows, 0, registers, 64)
+
+
+def _cores_filled(demands: list[int], graph: Graph, capacity: int) -> int:
+    """How many cores the weights take if tasks fill them in order; 0 if there are none or one is too large."""
+    if not 0 < max(demands) <= capacity:
+        return 0
+    cores, free = 0, 0
+    for task in graph.order:
+        cores, free = (cores, free) if demands[task] <= free else (cores + 1, capacity)
+        free -= demands[task]
+    return cores
 
 
 def _word_bytes(graph: Graph) -> int:

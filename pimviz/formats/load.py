@@ -91,7 +91,7 @@ def read(data: bytes, name: str, options: ReadOptions | None = None) -> Document
     (0, 1)
     """
     options = options or ReadOptions()
-    form = _BY_EXTENSION.get(PurePath(name).suffix.lower().lstrip("."))
+    form = format_named(name)
     # A model starts with its IR version, field 1 of a protocol buffer.
     if form == "onnx" or (form is None and data.startswith(b"\x08")):
         from pimviz.formats.onnx_model import read_onnx
@@ -108,6 +108,11 @@ def read(data: bytes, name: str, options: ReadOptions | None = None) -> Document
             return _read_text(form, text, _stem(name), options)
         except RecursionError:
             raise InputError(TOO_DEEP) from None
+
+
+def format_named(name: str) -> str | None:
+    """The format that a file's extension promises. Without one, the content decides."""
+    return _BY_EXTENSION.get(PurePath(name).suffix.lower().lstrip("."))
 
 
 def _stem(name: str) -> str:
@@ -151,7 +156,7 @@ def _check_counts(text: str, options: ReadOptions) -> None:
     """Refuse too much before it is parsed, which would take many times the file's size in memory."""
     check_count(text.count("{") + text.count("["), 2 * MAX_EVENTS, "objects and lists")
     # A project's history may hold its graph many times.
-    if '"project"' not in text:
+    if not re.search(r'"kind"\s*:\s*"project"', text):
         check_count(text.count(f'"{options.cost or "cost_ns"}"'), MAX_TASKS, "tasks")
         check_count(text.count('"source":'), MAX_EDGES, "edges")
         check_count(text.count('"op":'), MAX_EVENTS, "events")
@@ -176,6 +181,8 @@ def from_data(data: Any, name: str, options: ReadOptions | None = None) -> Docum
             return Target.from_json(data)
         case "Schedule":
             return Schedule.from_json(data)
+        case "result":
+            return Schedule.from_json(data["schedule"])
         case "Program":
             return Program.from_json(data)
     return task_graph(data, name, options or ReadOptions())
@@ -188,6 +195,9 @@ def _kind_in(data: object) -> str:
         )
     if data.get("kind") in ("project", "network"):
         return data["kind"].title()
+    # What `pimviz schedule --json` prints serves as the schedule in it.
+    if {"schedule", "period_ns"} <= data.keys():
+        return "result"
     for kind, keys in _KIND_KEYS.items():
         if keys & data.keys():
             return kind

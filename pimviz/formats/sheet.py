@@ -1,7 +1,7 @@
 """The header and rows of a CSV or TSV file, wherever the header is and whatever parts the cells."""
 
 import csv
-import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -15,7 +15,7 @@ _TITLE_ROWS = 50
 
 @dataclass(frozen=True)
 class Sheet:
-    """Each row is its line number and its cells, as many as the header has."""
+    """Each row is its line number and its cells, which may be fewer than the header's."""
 
     delimiter: str
     header: list[str]
@@ -35,6 +35,11 @@ def read_sheet(text: str, likeness: Callable[[Sequence[str]], int], most_rows: i
     _, delimiter, header_line, header = max(candidates)
     if len(header) > MAX_COLUMNS:
         raise InputError(f"it has more columns than the limit of {MAX_COLUMNS:,}. Remove those not needed.")
+    # Counting the rows first takes no memory, and keeping them does.
+    if text.count("\n") > most_rows and any(
+        islice(_rows(text, delimiter, strict=True), most_rows + _TITLE_ROWS, None)
+    ):
+        raise InputError(f"it has more rows than the limit of {most_rows:,}. Use a smaller input.")
     rows = []
     for line, cells in _rows(text, delimiter, strict=True):
         if line <= header_line or cells == header:
@@ -44,15 +49,14 @@ def read_sheet(text: str, likeness: Callable[[Sequence[str]], int], most_rows: i
                 f"line {line:,} has {len(cells)} cells and the header has {len(header)}. Put quotes round a "
                 f"cell that holds {delimiter!r}."
             )
-        rows.append((line, cells + [""] * (len(header) - len(cells))))
-        if len(rows) > most_rows:
-            raise InputError(f"it has more rows than the limit of {most_rows:,}. Use a smaller input.")
+        rows.append((line, cells))
     return Sheet(delimiter, header, rows)
 
 
 def _rows(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, less their empty last cells."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for row in reader:

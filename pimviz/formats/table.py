@@ -40,8 +40,8 @@ def read_table(text: str, name: str, options: ReadOptions) -> Graph:
     sheet = read_sheet(text, _likeness, MAX_TASKS)
     keys = _keys(sheet.header, options)
     notes: list[str] = []
-    rows = _rows(sheet, keys)
     cost = find_key(options.cost or "cost_ns", [dict.fromkeys(keys)])
+    rows = _rows(sheet, keys, cost)
     numeric = [key for key in keys if key in (cost, *_SIZES, "bytes")]
     numerals = Numerals((row[key] for row in rows.values() for key in numeric), sheet.delimiter)
     in_ns = unit_named(options.unit or unit_in(cost or "") or "ns") == "ns"
@@ -99,10 +99,10 @@ def _keys(header: Sequence[str], options: ReadOptions) -> list[str]:
     return [fields.get(at, "" if cell in _HEADERS else cell) for at, cell in enumerate(header)]
 
 
-def _rows(sheet: Sheet, keys: Sequence[str]) -> dict[int, Row]:
-    rows = {}
+def _rows(sheet: Sheet, keys: Sequence[str], cost: str | None) -> dict[int, Row]:
+    rows, blank = {}, {key: "" for key in keys if key in _HEADERS or key == cost}
     for line, cells in sheet.rows:
-        row = dict(zip(keys, cells, strict=True))
+        row = blank | {key: cell for key, cell in zip(keys, cells, strict=False) if cell}
         row.pop("", None)
         if cells[0].startswith("#") and not any(cells[1:]):
             continue

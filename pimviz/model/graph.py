@@ -11,7 +11,7 @@ from pydantic import Field
 
 from pimviz.model.errors import InputError, naming
 from pimviz.model.limits import FORMAT_VERSION, MAX_EDGES, MAX_TASKS, MAX_VALUE, check_count
-from pimviz.model.units import listed
+from pimviz.model.units import counted, listed
 from pimviz.model.validation import Name, Record, Whole, did_you_mean, without_version
 
 
@@ -66,7 +66,7 @@ class Graph:
     edges: tuple[Edge, ...]
     name: str = "graph"
     # What a reader assumed or rounded, to be shown to the user.
-    notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         check_count(len(self.tasks), MAX_TASKS, "tasks")
@@ -77,6 +77,9 @@ class Graph:
         self._check_sizes()
         if len(self.order) < len(self.tasks):
             raise InputError(f"the graph has a cycle: {self._cycle()}. Remove one of these edges.")
+
+    def __repr__(self) -> str:
+        return f"Graph({self.name!r}, {counted(len(self.tasks), 'task')}, {counted(len(self.edges), 'edge')})"
 
     def __hash__(self) -> int:
         return hash((self.name, len(self.tasks), len(self.edges)))

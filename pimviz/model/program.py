@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 from math import lcm
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from pimviz.model.errors import InputError
 from pimviz.model.limits import FORMAT_VERSION, MAX_CORES, MAX_EVENTS, check_count
 from pimviz.model.target import Target
 from pimviz.model.units import counted
-from pimviz.model.validation import Name, Record, Whole, without_version
+from pimviz.model.validation import ANY_CASE, Name, Record, Whole, without_version
 
 
 class Op(IntEnum):
@@ -50,7 +50,7 @@ _FIELDS = {
 class _Event(Record):
     op: Annotated[
         Literal["work", "signal", "wait", "store", "load", "send", "receive"],
-        BeforeValidator(lambda op: op.strip().lower() if isinstance(op, str) else op),
+        ANY_CASE,
     ]
     ns: Whole | None = None
     bytes: Whole | None = None
@@ -102,8 +102,11 @@ class Program:
     tasks: Sequence[str] = ()
     edge_sets: Sequence[Sequence[int]] = ()
     # How sentences name a task or an edge set, where the graph is known.
-    task_names: Sequence[str] = field(default=(), repr=False)
-    edge_names: Sequence[str] = field(default=(), repr=False)
+    task_names: Sequence[str] = ()
+    edge_names: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        return f"Program({counted(len(self.events), 'event')} on {counted(self.cores, 'core')})"
 
     @property
     def cores(self) -> int:

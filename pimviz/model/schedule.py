@@ -10,7 +10,7 @@ from pimviz.model.graph import Graph
 from pimviz.model.limits import FORMAT_VERSION, MAX_BUFFERS, MAX_CORES
 from pimviz.model.target import Target
 from pimviz.model.units import counted, listed
-from pimviz.model.validation import Name, Positive, Record, Whole, without_version
+from pimviz.model.validation import ANY_CASE, Name, Positive, Record, Whole, without_version
 
 Routing = Literal["direct", "memory"]
 Barrier = Literal["every", "first"]
@@ -20,8 +20,8 @@ Protocol = Literal["plain", "lean"]
 class Rules(Record):
     """What the user sets and the search leaves alone."""
 
-    routing: Routing = "direct"
-    barrier: Barrier = "every"
+    routing: Annotated[Routing, ANY_CASE] = "direct"
+    barrier: Annotated[Barrier, ANY_CASE] = "every"
     buffers: Annotated[Positive, Field(le=MAX_BUFFERS)] = 1
 
 
@@ -34,7 +34,7 @@ class Schedule(Rules):
     core_of: dict[Name, Whole]
     stage_of_core: tuple[Annotated[Whole, Field(le=MAX_CORES)], ...]
     order: tuple[Name, ...] | None = None
-    protocol: Protocol = "plain"
+    protocol: Annotated[Protocol, ANY_CASE] = "plain"
     pinned: tuple[Name, ...] = ()
 
     @property

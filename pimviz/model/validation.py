@@ -31,6 +31,7 @@ def _number_as_text(value: object) -> object:
 Whole = Annotated[int, Field(ge=0, le=MAX_VALUE), BeforeValidator(_not_boolean)]
 Positive = Annotated[int, Field(ge=1, le=MAX_VALUE), BeforeValidator(_not_boolean)]
 Name = Annotated[str, Field(min_length=1, max_length=2_000), BeforeValidator(_number_as_text)]
+ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

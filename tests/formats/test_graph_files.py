@@ -1,0 +1,114 @@
+"""What is particular to GraphML, GML, DOT and PipeDream profiles."""
+
+import pytest
+
+import pimviz
+from pimviz.formats.load import NeedsChoice, read
+from pimviz.model.errors import InputError
+from tests.support import SHARED, needs_shared, read_json
+
+KEYS = """<key id="c" for="node" attr.name="cost_ns" attr.type="long"><default>9</default></key>
+<key id="b" attr.name="Bytes" attr.type="int"/>"""
+LAYER = "node{} -- Conv2d(3, 64) -- forward_compute_time={}, activation_size={}, parameter_size={}"
+
+
+def graphml(body, direction="directed"):
+    return f'<graphml>{KEYS}<graph edgedefault="{direction}">{body}</graph></graphml>'
+
+
+def parts(content, name):
+    graph = read(content.encode(), name)
+    return {task.id: task.cost_ns for task in graph.tasks}, [
+        (e.source, e.target, e.bytes) for e in graph.edges
+    ]
+
+
+def test_graphml_defaults_and_groups():
+    body = """<node id="a"/><node id="group"><graph><node id="b"><data key="c"> 5.0 </data></node></graph></node>
+    <edge source="a" target="b" directed="true"><data key="b">64</data></edge>"""
+    assert parts(graphml(body, "undirected"), "g.graphml") == ({"a": 9, "b": 5}, [("a", "b", 64)])
+
+
+def test_gml_keeps_its_ids_where_labels_repeat():
+    content = """Creator "x" graph [ directed 1
+    node [ id 1 label "conv" cost_ns 5 weights [ w0 2 ] ] node [ id 2 label "conv" cost_ns 7 ]
+    edge [ source 1 target 2 bytes 3 ] edge [ source 1 target 2 bytes 4 ] ]"""
+    assert parts(content, "g.gml") == ({"1": 5, "2": 7}, [("1", "2", 3), ("1", "2", 4)])
+    first = read(content.encode(), "g.gml").tasks[0]
+    assert (first.label, first.weights) == ("conv", {"w0": 2})
+
+
+def test_dot_defaults_subgraphs_ports_and_chains():
+    content = r"""digraph "net" { rankdir=LR; node [cost_ns=1, shape=box] edge [bytes=8]
+    a:out -> { b "c:d":n } -> e [bytes="1e3"]  // a comment
+    subgraph cluster { node [cost_ns=2]; f; b; subgraph { "say \"hi\"" -> f } }
+    g [label="two\nlines", xlabel=x]; e [cost_ns="3.0"] }"""
+    costs, edges = parts(content, "g.dot")
+    assert costs == {"a": 1, "b": 1, "c:d": 1, "e": 3, "f": 2, 'say "hi"': 2, "g": 1}
+    assert [edge[2] for edge in edges] == [1000] * 4 + [8]
+    assert [edge[:2] for edge in edges[:4]] == [("a", "b"), ("a", "c:d"), ("b", "e"), ("c:d", "e")]
+    assert read(content.encode(), "g.dot").tasks[-1].label == "two lines"
+
+
+def test_a_strict_dot_graph_merges_its_parallel_edges():
+    body = "digraph { node [cost_ns=1] a -> b [bytes=1] a -> b [bytes=2] }"
+    assert parts(body, "g.gv")[1] == [("a", "b", 1), ("a", "b", 2)]
+    assert parts("strict " + body, "g.gv")[1] == [("a", "b", 2)]
+
+
+def test_deep_dot_subgraphs_are_read():
+    assert parts("digraph {" + "subgraph {" * 25 + "a [cost_ns=1]" + "}" * 26, "g.dot") == ({"a": 1}, [])
+
+
+def test_how_a_node_looks_is_not_offered_as_its_cost():
+    with pytest.raises(NeedsChoice) as asked:
+        read(b"digraph { a [width=2, fontsize=9, cycles=5] }", "g.dot")
+    assert asked.value.candidates == ("cycles",)
+
+
+def test_a_pipedream_profile():
+    lines = [LAYER.format(2, 0.539, 7, 0) + " -- stage_id=1", LAYER.format(1, 2, "[10.0; 5.0]", "96.000")]
+    graph = read("\n".join([*lines, "\tnode1 -- node2"]).encode(), "graph.txt")
+    tasks = [(task.name, task.cost_ns, task.weights) for task in graph.tasks]
+    assert tasks == [("Conv2d 2", 539_000, {}), ("Conv2d 1", 2_000_000, {"node1": 96})]
+    assert (graph.edges[0].bytes, graph.edges[0].tensor, graph.notes) == (15, "output", ())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("g.graphml", '<!DOCTYPE g [<!ENTITY e "x">]>' + graphml('<node id="&e;"/>'), "XML entities"),
+        ("g.graphml", graphml('<node id="a"/><node id="a"/>'), "two tasks have the id 'a'"),
+        ("g.graphml", graphml('<node id="a"/><edge source="a" target="z"/>'), "unknown task, 'z'"),
+        ("g.graphml", graphml('<node id="a"/><edge source="a" target="a"/>', "undirected"), "undirected"),
+        ("g.graphml", graphml('<node id="a">'), "not valid GraphML.*line 2"),
+        ("g.xml", "<html/>", "0 GraphML graphs"),
+        ("g.gml", "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] ]", "directed 1"),
+        ("g.gml", "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "undefined target 2"),
+        ("g.gml", "graph [ node 5 ]", "not valid GML"),
+        ("g.gml", 'graph [ node [ id 1 label "&#55357;" cost_ns 1 ] ]', "half of a character"),
+        ("g.gml", "graph [ " + "a [ " * 2_000, "nested deeper"),
+        ("g.dot", "graph { node [cost_ns=1] a -- b }", "undirected"),
+        ("g.dot", "digraph { a [cost_ns=1e3] }", "'e3', after cost_ns=1, has no value"),
+        ("g.dot", "digraph { a [cost_ns=1] }\n b -> c }", "line 2 is not valid DOT"),
+        ("g.dot", "digraph { a [cost_ns=1]; a -> b }", "task 'b' has no 'cost_ns'"),
+        ("g.txt", LAYER.format(1, 1, "many", 0), "line 1: activation_size is 'many'"),
+        ("g.txt", LAYER.format(1, "0,5", 1, 0), "line 1: it should be an edge"),
+        ("g.txt", LAYER.format(1, 1, 1, 0) + "\n\tnode9 -- node1", "unknown task, 'node9'"),
+        ("notes.txt", "hello", "format is not known"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_refusal_names_the_cause(name, content, cause):
+    with pytest.raises(InputError, match=f"^{name}: .*{cause}"):
+        read(content.encode(), name)
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["alexnet", "gnmt", "inception_v3", "nasnetamobile", "resnet50", "vgg16"])
+def test_published_profiles_open_and_schedule(name):
+    expected = read_json(SHARED / "pipedream" / "expected.json")[f"{name}.txt"]
+    result = pimviz.evaluate(SHARED / "pipedream" / f"{name}.txt")
+    assert (len(result.graph.tasks), len(result.graph.edges)) == (expected["tasks"], expected["edge_lines"])
+    costs = [task.cost_ns for task in result.graph.tasks]
+    assert max(costs) <= result.timing.period.ns < sum(costs)
