@@ -1,7 +1,8 @@
 """Sharing cores between stages, from a quick model of how long a stage takes on each number of cores."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from itertools import product
 
 from pimviz.model.errors import DoesNotFit
 from pimviz.model.graph import Graph
@@ -89,3 +90,21 @@ def balanced(stages: Sequence[Demand], budgets: Sequence[int], cores: int) -> li
                 return budgets
             budgets[giver] -= 1
         budgets[slowest] += 1
+
+
+def neighbours(
+    stages: Sequence[Demand], budgets: Sequence[int], cores: int, changed: Set[int]
+) -> list[tuple[int, ...]]:
+    """Budgets with a few cores given to or taken from the stages that changed, the likeliest first."""
+    slowest = max(range(len(stages)), key=lambda stage: stages[stage].ns(budgets[stage]))
+    takers = sorted({*sorted(changed)[:2], slowest})
+    found = {}
+    for taker, giver, count in product(takers, (None, *takers, donor(stages, budgets)), (1, 2, 4)):
+        shifted = list(budgets)
+        shifted[taker] += count
+        if giver is not None:
+            shifted[giver] -= count
+        enough = giver is None or shifted[giver] >= stages[giver].least_cores
+        if giver != taker and enough and sum(shifted) <= cores and shifted[taker] <= stages[taker].tasks:
+            found[tuple(shifted)] = max(map(Demand.ns, stages, shifted))
+    return sorted(found, key=found.__getitem__)

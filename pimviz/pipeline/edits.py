@@ -14,10 +14,13 @@ from pimviz.model.target import Target
 from pimviz.model.units import counted
 from pimviz.pipeline.budgets import donor
 from pimviz.pipeline.carry_over import carried_over
+from pimviz.pipeline.evaluate import stage_bounds
 from pimviz.pipeline.first import first_schedule
 from pimviz.pipeline.graph_edits import position_of
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.revision import SPARE, Revision
+
+_CUTS_TRIED = 100
 
 
 def listing(graph: Graph, schedule: Schedule) -> list[int]:
@@ -98,7 +101,7 @@ def remove_cut(graph: Graph, target: Target, schedule: Schedule, cut: int) -> Sc
     choices = [revision.schedule()]
     with suppress(DoesNotFit):
         choices.append(revision.packed(revision.budgets))
-    return min(choices, key=revision.bound_ns)
+    return revision.quickest(choices)
 
 
 def set_budget(graph: Graph, target: Target, schedule: Schedule, stage: int, cores: int) -> Schedule:
@@ -153,8 +156,8 @@ def set_stages(graph: Graph, target: Target, schedule: Schedule, count: int) -> 
     while schedule.stages < count:
         schedule = _split_a_stage(graph, target, schedule)
     while schedule.stages > count:
-        joined = [remove_cut(graph, target, schedule, cut) for cut in range(schedule.stages - 1)]
-        schedule = min(joined, key=Revision.of(graph, target, schedule).bound_ns)
+        joined = list(map(sum, pairwise(stage_bounds(graph, schedule, target).stage_ns)))
+        schedule = remove_cut(graph, target, schedule, joined.index(min(joined)))
     return schedule
 
 
@@ -172,7 +175,7 @@ def _split_a_stage(graph: Graph, target: Target, schedule: Schedule) -> Schedule
         for begin, end in pairwise(ends)
         for position in range(begin + 1, end)
     }
-    best, *others = sorted(lighter, key=lambda position: -lighter[position])
+    best, *others = sorted(lighter, key=lambda position: -lighter[position])[:_CUTS_TRIED]
     try:
         return add_cut(graph, target, schedule, best)
     except DoesNotFit:
@@ -216,7 +219,7 @@ def move_task(
         if revision.weight_on(core) <= target.weight_capacity:
             choices.append(revision.schedule())
     if choices:
-        return min(choices, key=revision.bound_ns)
+        return revision.quickest(choices)
     revision.core_of[moved] = home
     return revision.followed()
 

@@ -3,17 +3,25 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Self
 
 from pimviz.model.errors import DoesNotFit
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
-from pimviz.pipeline.budgets import Demand, balanced, demands, fitted
+from pimviz.pipeline.budgets import Demand, balanced, demands, fitted, neighbours
 from pimviz.pipeline.evaluate import stage_bounds
+from pimviz.pipeline.lower import lower
 from pimviz.pipeline.pack import least_cores, pack
+from pimviz.timing.simulate import measure
 
 SPARE = -1
+
+# An edit must keep up with a drag, so it packs at most this many tasks in all, over at most so many tries.
+_TASKS_TRIED = 1_600
+_MOST_TRIES = 12
+_QUICK_ROUNDS = 32
 
 
 @dataclass
@@ -97,24 +105,48 @@ class Revision:
         return pack(self.graph, self.target, self.stage_of, budgets, self.base)
 
     def followed(self) -> Schedule:
-        """Pack on the nearest budgets that fit, or on balanced ones if those do better. Raises DoesNotFit."""
-        stages = self.demands()
-        nearest = fitted(stages, self.budgets, self.target.cores)
-        even = balanced(stages, nearest, self.target.cores)
-        if even == nearest:
+        """Pack on the nearest budgets that fit, unless others do better. Raises DoesNotFit.
+
+        The model's choice is tried, then, on graphs small enough, a few budgets next to the best so far.
+        """
+        stages, cores = self.demands(), self.target.cores
+        nearest = tuple(fitted(stages, self.budgets, cores))
+        even = tuple(balanced(stages, nearest, cores))
+        pending = [nearest, even]
+        tries = min(_MOST_TRIES, _TASKS_TRIED // len(self.graph.tasks))
+        if even == nearest and tries < 2:
             return self.packed(nearest)
-        choices = []
-        for budgets in (nearest, even):
+        changed = set(range(len(stages))) - set(self._unchanged_stages())
+        tried: set[tuple[int, ...]] = set()
+        best, best_ns, misfits = None, inf, []
+        while pending and len(tried) < max(tries, 2):
+            tried.add(budgets := pending.pop(0))
             try:
                 schedule = self.packed(budgets)
-                choices.append((self.bound_ns(schedule), schedule))
-            except DoesNotFit:
-                if budgets is even and not choices:
-                    raise
-        return min(choices, key=lambda choice: choice[0])[1]
+                if (ns := self._quick_ns(schedule, best_ns)) < best_ns:
+                    best, best_ns = schedule, ns
+                    pending = [even, *neighbours(stages, budgets, cores, changed), *pending]
+            except DoesNotFit as misfit:
+                misfits.append(misfit)
+            pending = [budgets for budgets in pending if budgets not in tried]
+        if best is None:
+            raise misfits[0]
+        return best
 
-    def bound_ns(self, schedule: Schedule) -> int:
+    def quickest(self, choices: Sequence[Schedule]) -> Schedule:
+        """The best by a short run, of the few with the lowest bounds."""
+        likely = sorted(choices, key=self._bound_ns)[:3]
+        return min(likely, key=self._quick_ns) if len(likely) > 1 else likely[0]
+
+    def _bound_ns(self, schedule: Schedule) -> int:
         return stage_bounds(self.graph, schedule, self.target).period_ns
+
+    def _quick_ns(self, schedule: Schedule, rival_ns: float = inf) -> float:
+        """The period by a short run. A bound serves for a large graph, or if it already loses to a rival."""
+        bound_ns = self._bound_ns(schedule)
+        if bound_ns >= rival_ns or 2 * len(self.graph.tasks) > _TASKS_TRIED:
+            return bound_ns
+        return measure(lower(self.graph, schedule, self.target), self.target, rounds=_QUICK_ROUNDS).ns
 
     def demands(self) -> list[Demand]:
         """Raises DoesNotFit."""
