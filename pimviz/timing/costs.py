@@ -30,13 +30,9 @@ class Chip(NamedTuple):
 @lru_cache(maxsize=8)
 def chip_of(target: Target) -> Chip:
     memory, local = target.memory, target.local or LocalMemory(word_bytes=1, read_ns=0, write_ns=0)
+    control_flits = -(-target.control_bytes // target.flit_bytes)
     figures = (
-        *(
-            target.issue_ns,
-            target.signal_ns,
-            -(-target.control_bytes // target.flit_bytes),
-            target.flit_bytes,
-        ),
+        *(target.issue_ns, target.signal_ns, control_flits, target.flit_bytes),
         *(memory.word_bytes, memory.read_ns, memory.write_ns),
         *(local.word_bytes, local.read_ns, local.write_ns),
     )

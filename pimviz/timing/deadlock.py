@@ -7,10 +7,13 @@ import numpy as np
 from pimviz.model.errors import PimvizError
 from pimviz.model.program import Op, Program
 from pimviz.model.units import listed
-from pimviz.timing.machine import Machine, State
-from pimviz.timing.trace import Trace
+from pimviz.timing.machine import NEVER, Machine, State
+from pimviz.timing.simulator import ALL_PARTS, Stop, advance, reset
+from pimviz.timing.trace import Trace, recorded, tracing
 
 _MOST_NAMED = 8
+_REPLAY_EVENTS = 2_000_000
+_TRACE_EVENTS = 50_000
 
 
 @dataclass(frozen=True)
@@ -25,18 +28,20 @@ class Blocked:
 
 
 class Deadlock(PimvizError):
-    """Some cores can never go on. `loop` is the cause, and `stuck` has those behind it too."""
+    """Some cores can never go on. `loop` is the cause, and `stuck` has those behind it too.
 
-    def __init__(self, stuck: tuple[Blocked, ...], trace: Trace) -> None:
-        super().__init__(stuck, trace)
-        self.stuck, self.trace = stuck, trace
-        by_core = {blocked.core: blocked for blocked in stuck}
-        walk: list[Blocked] = []
-        step: Blocked | None = stuck[0]
-        while step and step not in walk:
-            walk.append(step)
-            step = None if step.waits_for is None else by_core.get(step.waits_for)
-        self.loop = tuple(walk[walk.index(step) :] if step else walk[-1:])
+    If `shortened`, large presets put the deadlock off, and the times leave out most of the rounds before it.
+    """
+
+    def __init__(self, stuck: tuple[Blocked, ...], trace: Trace, shortened: bool = False) -> None:
+        super().__init__(stuck, trace, shortened)
+        self.stuck, self.trace, self.shortened = stuck, trace, shortened
+        unvisited = {blocked.core: blocked for blocked in stuck}
+        walk = [unvisited.pop(stuck[0].core)]
+        while (core := walk[-1].waits_for) in unvisited:
+            walk.append(unvisited.pop(core))
+        cores = [blocked.core for blocked in walk]
+        self.loop = tuple(walk[cores.index(core) if core in cores else -1 :])
 
     def __str__(self) -> str:
         sentences = [blocked.text for blocked in self.loop[:_MOST_NAMED]]
@@ -46,19 +51,26 @@ class Deadlock(PimvizError):
             {blocked.core for blocked in self.stuck} - {blocked.core for blocked in self.loop}
         ):
             sentences.append(f"Also stuck: core{'s' * (len(behind) > 1)} {listed(behind)}.")
+        if self.shortened:
+            sentences.append(
+                "It comes when the presets run out; the times shown leave out the rounds until then."
+            )
         return "Deadlock. " + " ".join(sentences)
 
 
-def _releasers(program: Program, core: int, event: int) -> list[int]:
-    """The cores that have an event which could release this one."""
-    events = program.events
-    _, op, _, peer, register, _, _ = events[event].item()
-    if op == Op.WAIT:
-        releasing = (events["op"] == Op.SIGNAL) & (events["register"] == register)
-        return sorted(set(events["core"][releasing].tolist()))
-    theirs = events[events["core"] == peer]
-    matching = (theirs["op"] == (Op.RECEIVE if op == Op.SEND else Op.SEND)) & (theirs["peer"] == core)
-    return [peer] if matching.any() else []
+def _releasers(program: Program, cores: list[int], events: list[int]) -> dict[int, list[int]]:
+    """For blocked cores in these events, the cores that have an event which could release them."""
+    op, core, peer, register = (program.events[name] for name in ("op", "core", "peer", "register"))
+    awaited = (op == Op.SIGNAL) & np.isin(register, register[events])
+    signallers: dict[int, list[int]] = {}
+    for row, signaller in sorted(set(zip(register[awaited].tolist(), core[awaited].tolist(), strict=True))):
+        signallers.setdefault(row, []).append(signaller)
+    ends = set(zip(*(column[op >= Op.SEND].tolist() for column in (op, core, peer)), strict=True))
+    releasers = {}
+    for blocked, event in zip(cores, events, strict=True):
+        other_end = (Op.RECEIVE if op[event] == Op.SEND else Op.SEND, int(peer[event]), blocked)
+        releasers[blocked] = [other_end[1]] if other_end in ends else signallers.get(register[event], [])
+    return releasers
 
 
 def _blocked(program: Program, machine: Machine, core: int, waits_for: int | None) -> Blocked:
@@ -76,8 +88,8 @@ def _blocked(program: Program, machine: Machine, core: int, waits_for: int | Non
 def stuck_cores(program: Program, machine: Machine) -> tuple[Blocked, ...]:
     """The blocked cores that no running core and no signal in flight can ever release."""
     cores = machine.cores
-    blocked = np.flatnonzero(cores["state"] >= State.WAITING).tolist()
-    releasers = {core: _releasers(program, core, cores["pc"][core]) for core in blocked}
+    blocked = np.flatnonzero(cores["state"] >= State.WAITING)
+    releasers = _releasers(program, blocked.tolist(), cores["pc"][blocked].tolist())
     moving = (cores["state"] > State.OFF) & (cores["state"] <= State.AT_MEMORY)
     live = np.flatnonzero(moving | (cores["in_flight"] > 0)).tolist()
     released: dict[int, list[int]] = {}
@@ -92,3 +104,51 @@ def stuck_cores(program: Program, machine: Machine) -> tuple[Blocked, ...]:
         _blocked(program, machine, core, min(others, key=lambda other: other not in releasers, default=None))
         for core, others in releasers.items()
     )
+
+
+def _replay(program: Program, machine: Machine, part: int, skipping: bool, most_events: int) -> bool:
+    """Run from time 0 until no more cores get stuck. Gives whether any did."""
+    clock = machine.clock[0]
+    reset(machine, part, bool(clock["highest_first"]), NEVER)
+    to_event, before = 8 * len(program.events) + 1_000, 0
+    while True:
+        stop = advance(machine, NEVER, to_event, skipping)
+        stuck = len(stuck_cores(program, machine))
+        if stop != Stop.PAUSED or 0 < stuck == before or to_event > most_events:
+            return stuck > 0
+        to_event, before = 2 * to_event, stuck
+
+
+def _trace_until(program: Program, machine: Machine, skipping: bool, end_ns: int, most_events: int) -> Trace:
+    """Repeat the run just made, and trace its last stretch before `end_ns`, and a little more."""
+    clock = machine.clock[0]
+    run, step = (int(clock["part"]), bool(clock["highest_first"]), NEVER), max(10, most_events // 2_000)
+    reset(machine, *run)
+    while clock["now"] <= end_ns and advance(machine, NEVER, clock["events"] + step, skipping) == Stop.PAUSED:
+        if clock["events"] > most_events:
+            break
+    first_event = max(int(clock["events"]) - _TRACE_EVENTS - step, 0)
+    last_event = int(clock["events"]) + _TRACE_EVENTS // 4
+    reset(machine, *run)
+    stop, start = advance(machine, NEVER, first_event, skipping), int(clock["now"])
+    traced = tracing(machine, last_event - first_event + step)
+    while stop == Stop.PAUSED and clock["now"] <= end_ns + end_ns // 4 and clock["events"] < last_event:
+        stop = advance(traced, NEVER, clock["events"] + step, skipping)
+    spans = recorded(traced).copy()
+    return Trace(program, spans, (start, max(end_ns, int(clock["now"]))))
+
+
+def deadlock_of(program: Program, machine: Machine, *, shortened: bool = False) -> Deadlock:
+    """The deadlock that a run has come to, with a trace of the last stretch before it.
+
+    That run may have skipped the rounds in which presets drain, so it is repeated in full if that is quick.
+    """
+    clock = machine.clock[0]
+    own_part, most_events = int(clock["part"]), _REPLAY_EVENTS + 2 * int(clock["events"])
+    for part, skipping in ((ALL_PARTS, False), (own_part, False), (own_part, True)):
+        if _replay(program, machine, part, skipping, NEVER if skipping else most_events):
+            break
+    stuck, total = stuck_cores(program, machine), int(clock["events"])
+    end = max(blocked.since_ns for blocked in stuck)
+    trace = _trace_until(program, machine, skipping, end, total)
+    return Deadlock(stuck, trace, shortened or skipping)

@@ -1,5 +1,6 @@
 """A program's dependencies that always hold, as a periodic graph, and the bound that they give."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -11,6 +12,7 @@ from pimviz.model.periodic import PeriodicGraph
 from pimviz.model.program import Op, Program
 from pimviz.timing.machine import Machine
 from pimviz.timing.ratio import cycle_ratio
+from pimviz.timing.simulator import ALL_PARTS
 from pimviz.timing.spans import Kind
 
 Rows = NDArray[np.int64]
@@ -86,15 +88,15 @@ def _sorted_by(rows: Rows, keys: Rows) -> tuple[Rows, Rows]:
     return rows[order], keys[order]
 
 
-def _signals_of_waits(program: Program, signals: Rows, waits: Rows) -> tuple[Rows, Rows, Rows, bool]:
-    """Waits, the signal that each needs, and how many rounds earlier that signal is.
+def _signals_of_waits(program: Program, signals: Rows, waits: Rows) -> tuple[Rows, Rows, Rows, Rows]:
+    """Waits, the signal that each needs, how many rounds earlier that is, and the waits that may need more.
 
     A register with several signallers, or with a surplus, ties its waits to no signal.
     """
     events, registers = program.events, len(program.registers)
     counts = events["amount"]
     if counts[signals].sum(dtype=float) + counts[waits].sum(dtype=float) > 2**61:
-        return waits[:0], waits[:0], waits[:0], False
+        return waits[:0], waits[:0], waits[:0], waits
     signals, fed = _sorted_by(signals, events["register"][signals])
     waits, drained = _sorted_by(waits, events["register"][waits])
     given, taken = np.cumsum(np.append(0, counts[signals])), np.cumsum(np.append(0, counts[waits]))
@@ -110,8 +112,34 @@ def _signals_of_waits(program: Program, signals: Rows, waits: Rows) -> tuple[Row
     signal = np.minimum(np.searchsorted(given, given[low] + place, side="right") - 1, high - 1)
     balanced = supply == demand
     signal = np.where(balanced, signal, low)
-    complete = bool((tied & balanced).all())
-    return waits[tied], signals[signal[tied]], -distance[tied], complete
+    return waits[tied], signals[signal[tied]], -distance[tied], waits[~(tied & balanced)]
+
+
+def _barriers(program: Program, signals: Rows, waits: Rows) -> Iterator[tuple[Rows, Rows]]:
+    """Groups whose cores signal and wait for all the others: each core's first such event, and its wait.
+
+    One signaller may stand in for another by running a round ahead. But the first core through a barrier
+    had a signal of that round from everyone, so no core gets through before all have reached it.
+    """
+    events, presets = program.events, program.registers["preset"]
+    register, count = events["register"], events["amount"]
+    waits_on = np.bincount(register[events["op"] == Op.WAIT], minlength=len(presets))
+    waits = waits[(waits_on[register[waits]] == 1) & (presets[register[waits]] == 0) & (count[waits] > 1)]
+    signals, fed = _sorted_by(signals, register[signals])
+    senders = events["core"][signals].tolist()
+    starts, ends = (np.searchsorted(fed, register[waits] + after).tolist() for after in (0, 1))
+    groups: dict[frozenset[int], dict[int, tuple[int, Rows]]] = {}
+    for wait, core, start, end in zip(
+        waits.tolist(), events["core"][waits].tolist(), starts, ends, strict=True
+    ):
+        members, own = frozenset([core, *senders[start:end]]), signals[start:end]
+        if len(members) - 1 == len(own) == count[wait] == count[own].sum():
+            groups.setdefault(members, {}).setdefault(core, (wait, own))
+    for members, found in groups.items():
+        if len(found) == len(members):
+            passes = np.array([wait for wait, _ in found.values()])
+            involved = np.sort(np.concatenate([passes, *(own for _, own in found.values())]))
+            yield involved[np.diff(events["core"][involved], prepend=-1) > 0], passes
 
 
 def _transfer_pairs(program: Program, sends: Rows, receives: Rows) -> tuple[Rows, Rows]:
@@ -124,10 +152,11 @@ def _transfer_pairs(program: Program, sends: Rows, receives: Rows) -> tuple[Rows
     return sends[even], receives[(other + np.arange(len(out)) - first)[even]]
 
 
-def dependency_bound(program: Program, machine: Machine) -> DependencyBound:
+def dependency_bound(program: Program, machine: Machine, part: int = ALL_PARTS) -> DependencyBound:
     """The larger of the dependencies' cycle ratio and the shared memory's busy time a round."""
     ops, op, core = machine.ops[: len(program.events)], program.events["op"], program.events["core"]
-    rows = {kind: np.flatnonzero(op == kind) for kind in Op}
+    chosen = (machine.cores["part"][core] == part) | (part == ALL_PARTS)
+    rows = {kind: np.flatnonzero((op == kind.value) & chosen) for kind in Op}
     blocks: list[Rows] = []
 
     def add(source: Rows, target: Rows, kind: Kind, ns: ArrayLike = 0, distance: ArrayLike = 0) -> None:
@@ -142,8 +171,13 @@ def dependency_bound(program: Program, machine: Machine) -> DependencyBound:
     issue_ns = machine.clock["issue_ns"][0]
     add(_node(np.arange(len(op)), _DONE), _node(following, _BEGIN), Kind.ISSUE, issue_ns, wraps)
 
-    waits, signals, distance, complete = _signals_of_waits(program, rows[Op.SIGNAL], rows[Op.WAIT])
+    waits, signals, distance, loose = _signals_of_waits(program, rows[Op.SIGNAL], rows[Op.WAIT])
     add(_node(signals, _SENT), _node(waits, _DONE), Kind.WAIT, distance=distance)
+    for entries, passes in _barriers(program, rows[Op.SIGNAL], loose):
+        # A wait has no use for this moment, so one lends it to the barrier.
+        meeting = np.full(len(passes), _node(passes[0], _POST))
+        add(_node(entries, _BEGIN), meeting, Kind.WAIT)
+        add(meeting, _node(passes, _DONE), Kind.WAIT)
     sends, receives = _transfer_pairs(program, rows[Op.SEND], rows[Op.RECEIVE])
     add(_node(sends, _SENT), _node(receives, _POST), Kind.PEER)
     add(_node(receives, _SENT), _node(sends, _SERVED), Kind.PEER)
@@ -152,21 +186,22 @@ def dependency_bound(program: Program, machine: Machine) -> DependencyBound:
     # A port's backlog bounds the period only if some core waits for what is in it.
     awaited = machine.cores["blocks_on_port"] > 0
     awaited[core[signals]] = True
-    posts = np.flatnonzero((op != Op.WORK) & (op != Op.WAIT) & awaited[core])
+    posts = np.flatnonzero((op != Op.WORK) & (op != Op.WAIT) & awaited[core] & chosen)
     following, wraps = _ring(core[posts])
     freed = _node(posts, np.where(op[posts] == Op.SEND, _BACK, _SENT))
     add(freed, _node(posts[following], _POST), Kind.PORT, distance=wraps)
 
-    memory_users = len(set(core[op == Op.LOAD].tolist() + core[op == Op.STORE].tolist()))
-    complete &= memory_users <= 1 and len(sends) == len(rows[Op.SEND]) == len(rows[Op.RECEIVE])
+    memory_users = len(set(core[rows[Op.LOAD]].tolist() + core[rows[Op.STORE]].tolist()))
+    paired = len(sends) == len(rows[Op.SEND]) == len(rows[Op.RECEIVE])
+    complete = paired and memory_users <= 1 and not len(loose)
     source, target, delay, distance, kinds = np.concatenate(blocks, axis=1)
-    busy = Fraction(int(ops["access_ns"].sum()))
+    busy = Fraction(int(ops["access_ns"][chosen].sum()))
     try:
         cycle = cycle_ratio(PeriodicGraph(_MOMENTS * max(len(op), 1), source, target, delay, distance))
     except InputError:
         # Past the solver's exact range, the memory's busy time is still a bound.
         return DependencyBound(busy, False, 1, np.empty((0, 3), np.int64))
-    edges = np.asarray(cycle.edges, dtype=np.int64)
+    edges = cycle.edges
     steps = np.column_stack([source[edges] // _MOMENTS, kinds[edges], delay[edges]])
     samples = max(int(distance[edges].sum()), 1)
     return DependencyBound(max(cycle.ratio or busy, busy), complete, samples, steps[delay[edges] > 0])

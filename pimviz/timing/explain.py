@@ -1,6 +1,7 @@
 """The critical cycle: go back from the slowest core to whatever released each step last."""
 
-from collections.abc import Iterable
+from functools import cache
+from math import gcd
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,71 +14,115 @@ from pimviz.timing.result import CriticalCycle, Step
 from pimviz.timing.spans import CAUSE_OF_KIND, FIRST_BLOCKED, Cause, Kind
 from pimviz.timing.trace import phrase
 
+Rows = NDArray[np.int64]
+
 NO_CYCLE = CriticalCycle(1, True, (), np.empty(0, np.int64))
+_KINDS = tuple(Kind)
 _OVERHEAD = (Kind.ISSUE, Kind.SIGNAL)
 
 
-def _steps(program: Program, walk: Iterable[tuple[int, int, int, int]]) -> tuple[Step, ...]:
-    """Steps from a closed walk of (span, event, kind, ns), in the order of time."""
-    rows = list(walk)
-    cores = program.events["core"]
-    steps: list[Step] = []
-    overhead_core = None
-    for position, (span, event, number, ns) in enumerate(rows):
-        if number >= FIRST_BLOCKED:
-            continue
-        kind, core = Kind(number), int(cores[event])
-        if kind in _OVERHEAD and core == overhead_core:
-            # A run of tiny steps reads better as one.
-            earlier = steps.pop()
-            ns, span, text = ns + earlier.ns, earlier.span, f"Core {core} issues events and signals"
-        else:
-            text = phrase(program, event, kind)
-        overhead_core = core if kind in _OVERHEAD else None
-        cause: Cause = CAUSE_OF_KIND[kind]
-        _, next_event, next_kind, _ = rows[(position + 1) % len(rows)]
+def _keys(spans: NDArray[np.void]) -> Rows:
+    """A number for each kind of span of each event, the same in every round."""
+    return spans["event"].astype(np.int64) * len(_KINDS) + spans["kind"]
+
+
+def _steps(program: Program, rows: Rows, keys: Rows, times: Rows) -> tuple[Step, ...]:
+    """Steps from a closed walk, given in the order of time with the rows that show it."""
+
+    @cache
+    def describe(key: int, ns: int, next_kind: Kind | None, next_core: int) -> tuple[Cause, str, str | None]:
+        event, kind = key // len(_KINDS), _KINDS[key % len(_KINDS)]
+        cause, text = CAUSE_OF_KIND[kind], phrase(program, event, kind)
         if next_kind == Kind.QUEUE:
-            cause, text = "contention", f"{text}, while core {cores[next_event]} queues behind it"
+            cause, text = "contention", f"{text}, while core {next_core} queues behind it"
         elif next_kind == Kind.PORT:
-            cause, text = "link", f"{text}, holding up the port of core {cores[next_event]}"
-        task = None if kind == Kind.ISSUE else program.task_of(event)
-        steps.append(Step(core, ns, cause, f"{text}: {format_ns(ns)}.", task, span))
+            cause, text = "link", f"{text}, holding up the port of core {next_core}"
+        return cause, f"{text}: {format_ns(ns)}.", None if kind == Kind.ISSUE else program.task_of(event)
+
+    kinds = [_KINDS[number] for number in (keys % len(_KINDS)).tolist()]
+    cores = program.events["core"][keys // len(_KINDS)].tolist()
+    walk = zip(
+        rows.tolist(),
+        keys.tolist(),
+        times.tolist(),
+        kinds,
+        cores,
+        kinds[1:] + kinds[:1],
+        cores[1:] + cores[:1],
+        strict=True,
+    )
+    steps: list[Step] = []
+    run_ns = run_row = 0
+    for position, (row, key, ns, kind, core, next_kind, next_core) in enumerate(walk, 1):
+        if kind >= FIRST_BLOCKED:
+            continue
+        if kind in _OVERHEAD and next_kind in _OVERHEAD and next_core == core and position < len(kinds):
+            # A run of tiny steps reads better as one.
+            run_ns, run_row = run_ns + ns, run_row if run_ns else row
+        elif run_ns:
+            text = f"Core {core} issues events and signals: {format_ns(run_ns + ns)}."
+            steps.append(Step(core, run_ns + ns, "sync", text, None, run_row))
+            run_ns = 0
+        else:
+            held_up = (next_kind, next_core) if next_kind >= Kind.PORT else (None, -1)
+            steps.append(Step(core, ns, *describe(key, ns, *held_up), row))
     return tuple(steps)
 
 
-def _steps_of_spans(program: Program, spans: NDArray[np.void], rows: NDArray[np.int64]) -> tuple[Step, ...]:
-    chosen = spans[rows]
-    columns = (rows, chosen["event"], chosen["kind"], chosen["end"] - chosen["start"])
-    return _steps(program, zip(*(column.tolist() for column in columns), strict=True))
+def _shown_rows(recording: Recording, keys: Rows) -> Rows:
+    """For each key, a span for show that has it, from the middle on if there is one."""
+    middle = recording.shown // 2
+    rows = np.roll(np.arange(recording.shown), -middle)
+    known, first = np.unique(_keys(recording.spans[: recording.shown])[rows], return_index=True)
+    return rows[first[np.searchsorted(known, keys).clip(max=len(known) - 1)]]
+
+
+def _steps_of_spans(program: Program, recording: Recording, rows: Rows) -> tuple[Step, ...]:
+    """A step whose own span is not for show points at the same step of another sample."""
+    spans = recording.spans
+    keys = _keys(spans)[rows]
+    times = spans["end"][rows] - spans["start"][rows]
+    if (hidden := rows >= recording.shown).any():
+        rows = np.where(hidden, _shown_rows(recording, keys), rows)
+    return _steps(program, rows, keys, times)
 
 
 def _last_span(recording: Recording) -> int:
     spans = recording.spans
-    own = (spans["core"] == recording.steady.slowest_core) & (spans["kind"] != Kind.MESSAGE)
-    return int(np.flatnonzero(own)[-1])
+    own = (spans["core"] == recording.steady.slowest_core) & (spans["kind"] != Kind.MESSAGE.value)
+    return int(np.flatnonzero(own)[-1]) if own.any() else len(spans) - 1
+
+
+def _turns(keys: Rows, samples: int) -> int:
+    """How many times over a closed walk runs one loop of whole samples."""
+    most = gcd(len(keys), samples)
+    fitting = (turns for turns in range(most, 0, -1) if most % turns == 0)
+    return next(turns for turns in fitting if (keys.reshape(turns, -1) == keys[: len(keys) // turns]).all())
 
 
 def proved_cycle(program: Program, recording: Recording) -> CriticalCycle:
     """Walk until the same span recurs at the same phase of the repeat."""
-    spans, size = recording.spans, recording.spans_a_window
-    base = len(spans) - size
-    parents = spans["parent"][base:].astype(np.int64) - base
-    phase_of_parent = (parents % size).tolist()
+    window, base, steady = recording.window, recording.window_start, recording.steady
+    size = len(window)
+    parents = window["parent"].astype(np.int64) - base
     seen: dict[int, int] = {}
-    phase = (_last_span(recording) - base) % size
+    phase = _last_span(recording) - base
     while phase not in seen:
         seen[phase] = len(seen)
-        phase = phase_of_parent[phase]
+        phase = parents.item(phase) % size
     phases = np.array(list(seen)[seen[phase] :][::-1])
-    windows = -int((parents[phases] // size).sum())
-    # Start at a task, and point at a repeat that the trace's window covers.
-    phases = np.roll(phases, -int((spans["kind"][base + phases] == Kind.WORK).argmax()))
-    shown = base - size * ((base // size) // 2)
+    samples = -int((parents[phases] // size).sum()) * int(steady.gains[steady.slowest_core])
     on_cycle = np.zeros(size, np.bool_)
     on_cycle[phases] = True
-    overlay = np.flatnonzero(on_cycle[(np.arange(len(spans)) - base) % size])
-    steps = _steps_of_spans(program, spans, shown + phases)
-    return CriticalCycle(windows * recording.steady.samples, True, steps, overlay)
+    overlay = np.flatnonzero(on_cycle[(np.arange(recording.shown) - base) % size])
+    # Each step is shown at its first time after the trace is well under way, and a task comes first.
+    anchor = recording.shown // 3
+    rows = anchor + (base + phases - anchor) % size
+    first = int((rows + len(recording.spans) * (window["kind"][phases] != Kind.WORK.value)).argmin())
+    rows = np.roll(np.where(rows < len(recording.spans), rows, rows - size), -first)
+    turns = _turns(_keys(window)[np.roll(phases, -first)], samples)
+    steps = _steps_of_spans(program, recording, rows[: len(rows) // turns])
+    return CriticalCycle(samples // turns, True, steps, overlay)
 
 
 def measured_cycle(program: Program, recording: Recording) -> CriticalCycle:
@@ -88,22 +133,20 @@ def measured_cycle(program: Program, recording: Recording) -> CriticalCycle:
     while (parent := parents.item(chain[-1])) >= 0:
         chain.append(parent)
     rows = np.array(chain[::-1])
-    keys = spans["event"][rows].astype(np.int64) * len(Kind) + spans["kind"][rows]
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    _, firsts, alike = np.unique(_keys(spans)[rows], return_index=True, return_inverse=True)
     rounds = spans["round"][rows]
-    gained = rounds - rounds[firsts[groups]]
+    gained = rounds - rounds[firsts[alike]]
     end = int(gained.argmax())
-    walk = rows[firsts[groups[end]] : end] if gained[end] else rows
-    steps = _steps_of_spans(program, spans, walk)
-    samples = max(round(sum(step.ns for step in steps) / (recording.steady.ns or 1)), 1)
-    return CriticalCycle(samples, False, steps, rows)
+    steps = _steps_of_spans(program, recording, rows[firsts[alike[end]] : end] if gained[end] else rows)
+    samples = max(round(sum(step.ns for step in steps) / recording.steady.ns), 1)
+    return CriticalCycle(samples, False, steps, rows[rows < recording.shown])
 
 
-def dependency_cycle(program: Program, spans: NDArray[np.void], bound: DependencyBound) -> CriticalCycle:
-    """The cycle of a program whose dependencies alone set its period."""
-    keys = spans["event"].astype(np.int64) * len(Kind) + spans["kind"]
-    span_of_key = dict(zip(keys.tolist(), range(len(spans)), strict=True))
-    wanted = bound.steps[:, 0] * len(Kind) + bound.steps[:, 1]
-    rows = [span_of_key.get(key, 0) for key in wanted.tolist()]
-    steps = _steps(program, ((row, *step) for row, step in zip(rows, bound.steps.tolist(), strict=True)))
-    return CriticalCycle(bound.samples, True, steps, np.flatnonzero(np.isin(keys, wanted)))
+def dependency_cycle(program: Program, recording: Recording, bound: DependencyBound) -> CriticalCycle:
+    """The cycle of a part whose dependencies alone set its period."""
+    events, kinds, times = bound.steps.T
+    keys = events * len(_KINDS) + kinds
+    overlay = np.flatnonzero(np.isin(_keys(recording.spans[: recording.shown]), keys))
+    return CriticalCycle(
+        bound.samples, True, _steps(program, _shown_rows(recording, keys), keys, times), overlay
+    )

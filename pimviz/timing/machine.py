@@ -14,6 +14,7 @@ from pimviz.timing.spans import SPAN
 NEVER = 2**63 - 1
 # A register or a port that a zero-time round fills without end.
 ENDLESS = 2**61
+TOO_LONG = "the program's times are too large to simulate exactly. Check the units of costs and sizes."
 
 
 class State(IntEnum):
@@ -38,11 +39,12 @@ _CORE = whole_fields(
 )
 # `lowest` is the least value since the last snapshot, or -1 if a wait has blocked on the register.
 _REGISTER = whole_fields("core preset awaited value lowest saved")
+# `order` is a hash of whose turns came in what order, and `time_sum` the sum of their times.
 _CLOCK = whole_fields(
     "parts events_a_round register_count issue_ns rank_bits horizon "  # fixed by the program
     "part highest_first last_round now events ready tied memory_free memory_span last_arrival "
-    "slowest_round laggards checkpoints same_instant spans first_span "
-    "saved_now saved_events saved_checkpoints saved_length next_snapshot"
+    "slowest_round laggards checkpoints same_instant spans first_span order time_sum "
+    "saved_now saved_events saved_length next_snapshot"
 )
 
 
@@ -74,6 +76,16 @@ def new_machine(cores: int, events: int, registers: int) -> Machine:
         np.empty((2, 7 * cores + events + 1), np.int64),
         np.empty(0, SPAN),
     )
+
+
+def copy_of(machine: Machine) -> Machine:
+    return Machine._make(array.copy() for array in machine)
+
+
+def running_cores(machine: Machine) -> NDArray[np.int64]:
+    """The cores of the part being run whose rounds take time."""
+    states = machine.cores["state"]
+    return np.flatnonzero((states != State.OFF.value) & (states != State.SPINNING.value))
 
 
 @helper

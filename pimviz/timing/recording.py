@@ -1,4 +1,4 @@
-"""A few periods of a part's steady state, and the latency and utilisation read off them."""
+"""A stretch of a part's steady state, and the latency and utilisation read off it."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -7,120 +7,137 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pimviz.model.errors import InputError
-from pimviz.model.program import Op, Program
-from pimviz.timing.machine import NEVER, Machine, State
-from pimviz.timing.simulator import Stop, advance
+from pimviz.timing.groups import Groups
+from pimviz.timing.machine import NEVER, TOO_LONG, Machine, running_cores
+from pimviz.timing.simulator import Stop, advance, reset
 from pimviz.timing.spans import CAUSE_OF_KIND, CAUSES, Kind
-from pimviz.timing.steady import TOO_LONG, Steady
+from pimviz.timing.steady import Steady
 from pimviz.timing.trace import recorded, tracing
 
-_PERIODS = 6
-_MOST_EVENTS = 200_000
+SHOWN_EVENTS = 200_000
+_SHOWN_PERIODS = 7
+# The first spans have no parents, so a window comes after this many samples.
+_WARM_SAMPLES = 3
+# A longer repeat is measured like a run that did not repeat.
+_LONGEST_REPEAT = 1_500_000
+_MEASURED_EVENTS, _LEAST_MEASURED, _MOST_MEASURED = 12_000, 12, 48
+# Cores that keep up with each other may still be this many rounds apart at the ends of a measurement.
+_JITTER = 3
+
 USES = (*CAUSES, "waiting")
 _USE_OF_KIND = np.array([USES.index(CAUSE_OF_KIND.get(kind, "waiting")) for kind in Kind])
 
 
 @dataclass(frozen=True)
 class Recording:
-    """Spans whose last `spans_a_window` cover `window_ns`, in which each core ran its `rounds`.
+    """Spans, of which those from `window_start` on cover `window_ns`: exactly one repeat, if `repeats`.
 
-    Time 0 is when every core is covered, which lasts until `end_ns`.
+    The first `shown` are for a timeline. They cover every core from time 0 until `end_ns`.
     """
 
     steady: Steady
     spans: NDArray[np.void]
-    spans_a_window: int
+    repeats: bool
+    window_start: int
     window_ns: int
-    rounds: NDArray[np.int64]
+    shown: int
     end_ns: int
 
     @property
-    def last_window(self) -> NDArray[np.void]:
-        return self.spans[len(self.spans) - self.spans_a_window :]
+    def window(self) -> NDArray[np.void]:
+        return self.spans[self.window_start :]
 
 
-def record(machine: Machine, steady: Steady, period_ns: float) -> Recording:
-    """Go on from the steady state, for a few times `period_ns`."""
-    clock, cores = machine.clock[0], machine.cores
-    wanted = ceil(_PERIODS * period_ns / (steady.ns * steady.samples))
-    # A proof needs two repeats, since the first one's spans have no parents.
-    windows = max(min(wanted, _MOST_EVENTS // steady.window_events), 2 if steady.exact else 1)
-    running = (cores["state"] != State.OFF) & (cores["state"] != State.SPINNING)
+def record(machine: Machine, steady: Steady, period_ns: float, most_shown: int) -> Recording:
+    """Go on from the steady state. A few times `period_ns` are for show, within `most_shown` events."""
+    clock, cores, running = machine.clock[0], machine.cores, running_cores(machine)
+    a_sample = steady.events_a_sample
+    shown = min(
+        ceil(_SHOWN_PERIODS * a_sample * period_ns / steady.ns),
+        max(most_shown, 4 * int(clock["events_a_round"])),
+    )
+    window, warm = steady.repeat_events, _WARM_SAMPLES * a_sample
+    repeats = 0 < window <= max(_LONGEST_REPEAT - warm, 4 * int(clock["events_a_round"]))
+    if not repeats:
+        samples = min(max(_MEASURED_EVENTS // a_sample, _LEAST_MEASURED), _MOST_MEASURED)
+        window, warm = min(samples * a_sample, max(_LONGEST_REPEAT // 3, 2 * shown)), 0
     start, first_round = int(cores["clock"][running].max()), int(clock["slowest_round"])
-    traced = tracing(machine, 2 * windows * steady.window_events)
-    for to_round in (first_round + (windows - 1) * steady.rounds, first_round + windows * steady.rounds):
-        spans_before, began, rounds_before = len(recorded(traced)), int(clock["now"]), cores["round"].copy()
-        if to_round > first_round and advance(traced, to_round, NEVER, False) == Stop.OVERFLOW:
+    if not repeats and window < 2 * a_sample:
+        # The slowest core would not move in so short a stretch, but at the very start it does.
+        reset(machine, steady.part, steady.highest_first, NEVER)
+        start = first_round = 0
+    total, first_event = max(shown, warm + window), int(clock["events"])
+    window_from = total - window if repeats else 0
+    traced, at = tracing(machine, total), {}
+    for events in sorted({shown, window_from, total}):
+        if advance(traced, NEVER, first_event + events, False) == Stop.OVERFLOW:
             raise InputError(TOO_LONG)
+        covered = max(int(cores["clock"][running].min()), int(clock["now"]) * (window < 2 * a_sample))
+        at[events] = len(recorded(traced)), int(clock["now"]), covered - start
     spans = recorded(traced)
     spans["start"] -= start
     spans["end"] -= start
     spans["round"] -= first_round
-    end = int(cores["clock"][running].min()) - start
-    rounds = cores["round"] - rounds_before
-    return Recording(steady, spans, len(spans) - spans_before, int(clock["now"]) - began, rounds, max(end, 1))
+    return Recording(
+        steady=steady,
+        spans=spans,
+        repeats=repeats,
+        window_start=at[window_from][0],
+        window_ns=at[total][1] - at[window_from][1],
+        shown=at[shown][0],
+        end_ns=max(at[shown][2], 1),
+    )
 
 
 def time_shares(recording: Recording) -> NDArray[np.float64]:
     """For each core, the share of its time that goes to each of `USES`. Zero outside the part."""
-    spans = recording.last_window
-    ns = (spans["end"] - spans["start"]) * (spans["kind"] != Kind.MESSAGE)
+    spans = recording.window
+    ns = (spans["end"] - spans["start"]) * (spans["kind"] != Kind.MESSAGE.value)
     cells = spans["core"] * len(USES) + _USE_OF_KIND[spans["kind"]]
-    totals = np.bincount(cells, ns, len(recording.rounds) * len(USES)).reshape(-1, len(USES))
+    totals = np.bincount(cells, ns, len(recording.steady.gains) * len(USES)).reshape(-1, len(USES))
     return totals / np.maximum(totals.sum(axis=1, keepdims=True), 1)
 
 
 def memory_utilisation(recording: Recording) -> float:
-    spans = recording.last_window
-    busy = (spans["end"] - spans["start"])[spans["kind"] == Kind.ACCESS].sum()
+    spans = recording.window
+    busy = (spans["end"] - spans["start"])[spans["kind"] == Kind.ACCESS.value].sum()
     return min(float(busy / max(recording.window_ns, 1)), 1.0)
 
 
-def talking_groups(program: Program, machine: Machine) -> NDArray[np.int64]:
-    """Label the cores that pass samples to each other. Sharing the memory alone does not join them."""
-    events = program.events[program.events["peer"] >= 0]
-    awaited = np.append(machine.registers["awaited"][: len(program.registers)], 1)
-    events = events[(events["op"] != Op.SIGNAL) | (awaited[events["register"]] > 0)]
-    labels = np.arange(len(machine.cores))
-    while True:
-        merged = labels.copy()
-        np.minimum.at(merged, events["core"], labels[events["peer"]])
-        np.minimum.at(merged, events["peer"], labels[events["core"]])
-        if (merged == labels).all():
-            return labels
-        labels = merged[merged]
-
-
-def _group_latency(recording: Recording, work: NDArray[np.void]) -> int | None:
-    rounds, exact = recording.rounds[work["core"]], recording.steady.exact is not None
-    samples, ns = int(rounds.max()), recording.window_ns
-    if not samples or rounds.min() < samples - (0 if exact else 1 + samples // 4):
+def _group_latency(recording: Recording, work: NDArray[np.void], locked: bool) -> int | None:
+    steady = recording.steady
+    gains = steady.gains[work["core"]]
+    if not locked and np.ptp(gains) > (0 if steady.repeat_events else _JITTER):
         return None
-    if not exact:
+    sample, starts, ends = work["round"] - work["round"].min(), work["start"], work["end"]
+    if recording.repeats:
+        samples, ns = int(gains[0]), recording.window_ns
+    else:
         # Samples that the recording holds from first task to last give their latency as it was.
-        sample = work["round"] - work["round"].min()
-        counts = np.bincount(np.minimum(sample, 2**20))
-        whole = np.append(counts == len(np.unique(work["event"])), False)[np.minimum(sample, 2**20)]
-        if whole.any():
-            work, samples = work[whole], 2**21
-    # Otherwise a task of one sample stands for the same task a whole number of windows later.
-    windows, phase = np.divmod(work["round"] - work["round"].min(), samples)
+        _, which, counts = np.unique(sample, return_inverse=True, return_counts=True)
+        runs = np.unique(work["event"], return_counts=True)[1]
+        if (whole := counts[which] == len(runs)).any():
+            sample, starts, ends, samples, ns = which[whole], starts[whole], ends[whole], len(counts), 0
+        else:
+            samples = int(runs.min())
+            ns = round(samples * steady.gains_ns / gains.mean())
+    # A task of one sample stands for the same task a whole number of windows later.
+    windows, phase = np.divmod(sample, samples)
     if float(windows.max()) * ns > 2**62:
         return None
-    _, phase = np.unique(phase, return_inverse=True)
-    first, last = np.full(phase.max() + 1, NEVER), np.full(phase.max() + 1, -NEVER)
-    np.minimum.at(first, phase, work["start"] - windows * ns)
-    np.maximum.at(last, phase, work["end"] - windows * ns)
+    first, last = np.full(samples, NEVER // 2), np.full(samples, -NEVER // 2)
+    np.minimum.at(first, phase, starts - windows * ns)
+    np.maximum.at(last, phase, ends - windows * ns)
     return int((last - first).max())
 
 
-def latency(recording: Recording, groups: NDArray[np.int64]) -> int | None:
+def latency(recording: Recording, groups: Groups) -> int | None:
     """The longest time from a sample's first task to its last, or None if it grows without bound."""
-    work = recording.last_window[recording.last_window["kind"] == Kind.WORK]
-    group_of_work = groups[work["core"]]
+    work = recording.window[recording.window["kind"] == Kind.WORK.value]
+    group_of_work = groups.label[work["core"]]
     longest = 0
-    for group in np.unique(group_of_work):
-        if (ns := _group_latency(recording, work[group_of_work == group])) is None:
+    for group in np.unique(group_of_work).tolist():
+        if (ns := _group_latency(recording, work[group_of_work == group], groups.locked[group])) is None:
             return None
         longest = max(longest, ns)
     return longest

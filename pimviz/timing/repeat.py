@@ -48,17 +48,14 @@ def _save(machine: Machine, length: int) -> None:
     for at in range(length):
         machine.snapshots[0, at] = machine.snapshots[1, at]
     for index in range(clock.register_count):
-        machine.registers[index].saved, machine.registers[index].lowest = (
-            machine.registers[index].value,
-            NEVER,
-        )
+        register: Row = machine.registers[index]
+        register.saved, register.lowest = register.value, NEVER
     for index in range(len(machine.cores)):
         core: Row = machine.cores[index]
         core.saved_round, core.saved_in_flight, core.port_idled = core.round, core.in_flight, 0
         if core.state == State.WAITING:
             machine.registers[machine.ops[core.pc].register].lowest = -1
     clock.saved_now, clock.saved_events, clock.saved_length = clock.now, clock.events, length
-    clock.saved_checkpoints = clock.checkpoints
 
 
 @helper
@@ -79,9 +76,9 @@ def _repeats_left(machine: Machine, length: int) -> int:
             repeats = min(repeats, register.lowest // (register.saved - register.value))
     for index in range(len(machine.cores)):
         core: Row = machine.cores[index]
-        if core.in_flight != core.saved_in_flight and core.state != State.SPINNING:
-            if core.port_idled or core.in_flight < core.saved_in_flight or repeats != NEVER:
-                return 0
+        growth = 0 if core.state == State.SPINNING else core.in_flight - core.saved_in_flight
+        if growth and (growth < 0 or core.port_idled or repeats != NEVER):
+            return 0
     return repeats
 
 

@@ -14,24 +14,26 @@ from pimviz.timing.costs import chip_of
 from pimviz.timing.deadlock import Deadlock, stuck_cores
 from pimviz.timing.dependencies import DependencyBound, dependency_bound
 from pimviz.timing.explain import NO_CYCLE, dependency_cycle, measured_cycle, proved_cycle
-from pimviz.timing.machine import NEVER, Machine, State, load, new_machine
+from pimviz.timing.groups import groups_of
+from pimviz.timing.machine import NEVER, TOO_LONG, Machine, State, copy_of, load, new_machine
 from pimviz.timing.recording import (
+    SHOWN_EVENTS,
     USES,
     Recording,
     latency,
     memory_utilisation,
     record,
-    talking_groups,
     time_shares,
 )
 from pimviz.timing.result import CriticalCycle, Period, Tie, Timing
 from pimviz.timing.simulator import ALL_PARTS, Stop, advance, reset
 from pimviz.timing.spans import SPAN
-from pimviz.timing.steady import TOO_LONG, Steady, settle
+from pimviz.timing.steady import Steady, settle
 from pimviz.timing.trace import Trace, recorded, tracing
 
-MAX_ROUNDS = 10_000_000
+MIN_ROUNDS, MAX_ROUNDS = 16, 10_000_000
 MAX_TRACED_EVENTS = 10_000_000
+_MOST_HELD = 8
 
 
 def loaded_machine(program: Program, target: Target) -> Machine:
@@ -43,31 +45,32 @@ def loaded_machine(program: Program, target: Target) -> Machine:
     return machine
 
 
-def _slowest(runs: list[Steady]) -> Steady:
-    return max(runs, key=lambda run: run.ns if run.exact is None else run.exact)
+def _ns(run: Steady) -> Fraction | float:
+    return run.ns if run.exact is None else run.exact
 
 
 class _Runs:
     """Every part of a program, settled under both tie orders."""
 
     def __init__(self, program: Program, target: Target, rounds: int | None) -> None:
-        if rounds is not None and not 16 <= rounds <= MAX_ROUNDS:
-            raise InputError(f"rounds is {rounds:,}, but should be from 16 to {MAX_ROUNDS:,}.")
-        self.program, self.target, self.rounds = program, target, rounds
+        if rounds is not None and not MIN_ROUNDS <= rounds <= MAX_ROUNDS:
+            raise InputError(f"rounds is {rounds:,}, but should be from {MIN_ROUNDS} to {MAX_ROUNDS:,}.")
+        self.program, self.rounds = program, rounds
         self.machine = loaded_machine(program, target)
         self.low: list[Steady] = []
         self.high: list[Steady] = []
-        # The machine that each tie order used last, still in that run's steady state.
-        self.held: dict[bool, tuple[Steady, Machine]] = {}
+        # Machines still in the steady state of a part and a tie order. The others are run again if wanted.
+        self.held: dict[tuple[int, bool], Machine] = {}
         self.events = 0
         for part in range(self.machine.clock["parts"][0]):
             self.low.append(self._settle(part, highest_first=False))
             self.high.append(self._settle(part, highest_first=True) if self.low[-1].tied else self.low[-1])
 
     def _settle(self, part: int, highest_first: bool) -> Steady:
-        machine = loaded_machine(self.program, self.target) if highest_first else self.machine
+        machine = self.machine
+        if len(self.held) < _MOST_HELD:
+            machine = self.held[part, highest_first] = copy_of(machine)
         steady = settle(self.program, machine, part, highest_first, self.rounds)
-        self.held[highest_first] = steady, machine
         self.events += steady.events
         return steady
 
@@ -78,52 +81,46 @@ class _Runs:
     @cached_property
     def period(self) -> Period:
         runs = self.low + self.high
-        if all(run.exact is not None for run in runs):
-            low, high = (
-                max((run.exact or Fraction(0) for run in tie), default=Fraction(0))
-                for tie in (self.low, self.high)
-            )
-        elif self.bound.complete:
-            low = high = self.bound.ns
-        else:
+        if any(run.exact is None for run in runs):
             least = float(self.bound.ns)
             ns, lowest, highest = (
                 max(least, *ends) for ends in zip(*((run.ns, *run.interval) for run in runs), strict=True)
             )
             return Period("estimated", ns, None, (lowest, highest), None, self.events)
+        low, high = (Fraction(max(map(_ns, tie), default=0)) for tie in (self.low, self.high))
         exact = max(low, high)
         by_tie: dict[Tie, Fraction] = {"low": low, "high": high}
         return Period("proved", float(exact), exact, (float(exact), float(exact)), by_tie, self.events)
 
     def recordings(self) -> list[Recording]:
         """Each part under its slower tie order, the slowest part first."""
-        chosen = [_slowest([low, high]) for low, high in zip(self.low, self.high, strict=True)]
-        recordings = []
-        for steady in sorted((run for run in chosen if run.ns), key=lambda run: -(run.exact or run.ns)):
-            if self.held[steady.highest_first][0] is not steady:
-                self._settle(steady.part, steady.highest_first)
-            recordings.append(record(self.held[steady.highest_first][1], steady, self.period.ns))
+        chosen = [max(low, high, key=_ns) for low, high in zip(self.low, self.high, strict=True)]
+        recordings: list[Recording] = []
+        for steady in sorted((run for run in chosen if run.ns), key=_ns, reverse=True):
+            machine = self.held.get((steady.part, steady.highest_first), self.machine)
+            if machine is self.machine:
+                settle(self.program, machine, steady.part, steady.highest_first, self.rounds)
+            most_shown = SHOWN_EVENTS // (len(chosen) if recordings else 1)
+            recordings.append(record(machine, steady, self.period.ns, most_shown))
         return recordings
 
-    def critical_cycle(self, recordings: list[Recording], trace: Trace) -> CriticalCycle:
-        exact = self.period.exact
-        if not recordings:
-            return NO_CYCLE
-        if recordings[0].steady.exact is None:
-            if exact is None:
-                return measured_cycle(self.program, recordings[0])
-        elif exact in (None, recordings[0].steady.exact):
-            return replace(proved_cycle(self.program, recordings[0]), exact=exact is not None)
-        return dependency_cycle(self.program, trace.spans, self.bound)
+    def critical_cycle(self, slowest: Recording) -> CriticalCycle:
+        exact = self.period.exact is not None
+        if slowest.repeats:
+            return replace(proved_cycle(self.program, slowest), exact=exact)
+        if slowest.steady.bound:
+            return replace(dependency_cycle(self.program, slowest, slowest.steady.bound), exact=exact)
+        return measured_cycle(self.program, slowest)
 
 
 def _joined(program: Program, recordings: list[Recording]) -> Trace:
-    blocks, offset = [np.empty(0, SPAN)], 0
+    spans, offset = np.empty(sum(recording.shown for recording in recordings), SPAN), 0
     for recording in recordings:
-        blocks.append(recording.spans.copy())
-        blocks[-1]["parent"] += offset * (recording.spans["parent"] >= 0)
-        offset += len(recording.spans)
-    return Trace(program, np.concatenate(blocks), (0, recordings[0].end_ns if recordings else 0))
+        block = spans[offset : offset + recording.shown]
+        block[:] = recording.spans[: recording.shown]
+        block["parent"] += offset * (block["parent"] >= 0)
+        offset += recording.shown
+    return Trace(program, spans, (0, recordings[0].end_ns if recordings else 0))
 
 
 def _run_rounds(machine: Machine) -> bool:
@@ -156,11 +153,11 @@ def simulate(program: Program, target: Target, *, rounds: int | None = None) -> 
     runs = _Runs(program, target, rounds)
     period, recordings = runs.period, runs.recordings()
     trace = _joined(program, recordings)
-    groups = talking_groups(program, runs.machine)
+    groups = groups_of(program, target.cores)
     latencies = [latency(recording, groups) for recording in recordings]
     shares = sum(map(time_shares, recordings), np.zeros((target.cores, len(USES))))
     shares[shares.sum(axis=1) == 0, -1] = 1
-    cycle = runs.critical_cycle(recordings, trace)
+    cycle = runs.critical_cycle(recordings[0]) if recordings else NO_CYCLE
     reset(runs.machine, ALL_PARTS, False, 1)
     return Timing(
         period=period,

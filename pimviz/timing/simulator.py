@@ -20,12 +20,13 @@ from pimviz.timing.repeat import checkpoint
 ALL_PARTS = -1
 # After this many rounds have begun at one instant, look for cores whose rounds take no time.
 _SPIN_ROUNDS = 5_000
+_HASH_FACTOR = 0x2545F4914F6CDD1D
 
 
 class Stop(IntEnum):
     PAUSED = 0  # at the round or the event that was asked for
     REPEATED = 1
-    STILL = 2  # nothing is left to happen
+    STILL = 2  # nothing is left to happen, or only rounds that take no time
     OVERFLOW = 3
 
 
@@ -53,7 +54,8 @@ def reset(machine: Machine, part: int, highest_first: bool, last_round: int) -> 
 
 
 @helper
-def _count_laggards(machine: Machine) -> None:
+def _count_laggards(machine: Machine) -> bool:
+    """Find the slowest round. False if no core's rounds take time."""
     clock: Row = machine.clock[0]
     lowest = NEVER
     for index in range(len(machine.cores)):
@@ -64,6 +66,7 @@ def _count_laggards(machine: Machine) -> None:
             clock.laggards += core.round == lowest
     if lowest != NEVER:
         clock.slowest_round = lowest
+    return lowest != NEVER
 
 
 @inlined
@@ -104,7 +107,11 @@ def advance(machine: Machine, to_round: int, to_event: int, prove: bool) -> int:
             return Stop.OVERFLOW.value
         clock.same_instant *= now == clock.now
         clock.now = now
+        clock.order = clock.order * _HASH_FACTOR + (index << 2 | phase)
+        clock.time_sum += now
         if phase == DELIVERY:
+            # The signals of a spinning core count as they arrive, or its endless backlog would never pause.
+            clock.events += machine.cores[index].state == State.SPINNING
             deliver(machine, index)
             continue
         if phase == MEMORY:
@@ -119,7 +126,8 @@ def advance(machine: Machine, to_round: int, to_event: int, prove: bool) -> int:
                 return Stop.OVERFLOW.value
             if _begin_round(machine, index):
                 repeated = (prove or clock.same_instant >= _SPIN_ROUNDS) and checkpoint(machine)
-                _count_laggards(machine)
+                if not _count_laggards(machine):
+                    return Stop.STILL.value
                 if repeated and prove:
                     return Stop.REPEATED.value
                 if clock.slowest_round >= to_round:

@@ -2,151 +2,33 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pimviz.model.errors import InputError
 from pimviz.model.program import Op, Program
-from pimviz.timing.deadlock import Deadlock, stuck_cores
-from pimviz.timing.machine import NEVER, Machine, State
+from pimviz.timing.deadlock import deadlock_of, stuck_cores
+from pimviz.timing.dependencies import DependencyBound, dependency_bound
+from pimviz.timing.drift import jump_drift
+from pimviz.timing.estimate import Estimate, Marks
+from pimviz.timing.groups import groups_of
+from pimviz.timing.machine import NEVER, TOO_LONG, Machine, running_cores
 from pimviz.timing.simulator import Stop, advance, reset
-from pimviz.timing.trace import Trace, recorded, tracing
 
 # An unproved part runs for about this many events, within these rounds of its slowest core.
-EVENT_BUDGET = 400_000
-LEAST_ROUNDS, MOST_ROUNDS = 256, 65_536
-# It runs up to this many times longer while its estimate is loose or a register is draining.
-MOST_EXTENSION = 8
+EVENT_BUDGET = 300_000
+LEAST_ROUNDS, MOST_ROUNDS = 512, 65_536
+# It runs up to this many times as long while its interval is wider than `_TIGHT`.
+MOST_EXTENSION = 4
+_TIGHT = 0.01
+# A very large program gets fewer rounds, so that its run stays within this many events.
+_MOST_EVENTS, _FEWEST_ROUNDS = 40_000_000, 32
 # Cores that run far faster than the slowest may take this many events on top.
 _SPARE_EVENTS = 20_000_000
-_BATCHES = 16
-_TIGHT = 0.005
-_LEAST_MARGIN = 0.002
-_DEADLOCK_TRACE_EVENTS = 50_000
-
-TOO_LONG = "the program's times are too large to simulate exactly. Check the units of costs and sizes."
-
-
-@dataclass(frozen=True)
-class Steady:
-    """A part's long-run behaviour. If proved, it repeats every `rounds` of the laggard, or `samples`."""
-
-    part: int
-    highest_first: bool
-    ns: float
-    exact: Fraction | None
-    interval: tuple[float, float]
-    slowest_core: int
-    rounds: int
-    samples: int
-    window_events: int
-    events: int
-    tied: bool
-
-
-def _running(machine: Machine) -> NDArray[np.int64]:
-    states = machine.cores["state"]
-    return np.flatnonzero((states != State.OFF) & (states != State.SPINNING))
-
-
-def _deadlock(program: Program, machine: Machine) -> Deadlock:
-    """Run again with a trace, keeping the last stretch before the deadlock."""
-    clock = machine.clock[0]
-    stuck = stuck_cores(program, machine)
-    end, total = max(blocked.since_ns for blocked in stuck), int(clock["events"])
-    reset(machine, int(clock["part"]), bool(clock["highest_first"]), NEVER)
-    traced, began, stop = tracing(machine, _DEADLOCK_TRACE_EVENTS), 0, Stop.PAUSED.value
-    while stop == Stop.PAUSED and clock["now"] <= end + end // 4 and clock["events"] < total + 1:
-        if clock["events"] - began > _DEADLOCK_TRACE_EVENTS * 0.9:
-            traced, began = tracing(machine, _DEADLOCK_TRACE_EVENTS), int(clock["events"])
-        stop = advance(traced, NEVER, int(clock["events"]) + max(50, total // 10_000), True)
-    spans = recorded(traced)
-    start = int(spans["start"].min()) if began and len(spans) else 0
-    return Deadlock(stuck, Trace(program, spans, (start, int(spans["end"].max(initial=end)))))
-
-
-def _run(program: Program, machine: Machine, to_round: int, to_event: int) -> Stop:
-    """Advance, looking out for a deadlock that leaves other cores running."""
-    clock = machine.clock[0]
-    while True:
-        allowance = 4 * (to_round - clock["slowest_round"] + 64) * clock["events_a_round"]
-        pause = min(to_event, int(clock["events"] + max(allowance, clock["events"] // 2)))
-        stop = Stop(advance(machine, to_round, pause, True))
-        suspicious = stop != Stop.REPEATED and clock["slowest_round"] < to_round
-        if suspicious and stuck_cores(program, machine):
-            raise _deadlock(program, machine)
-        if stop != Stop.PAUSED or not suspicious or clock["events"] >= to_event:
-            return stop
-
-
-def _mean_periods(marks: NDArray[np.void]) -> NDArray[np.float64]:
-    return (marks["began"][-1] - marks["began"][0]) / np.maximum(marks["round"][-1] - marks["round"][0], 1)
-
-
-def _estimate(marks: NDArray[np.void]) -> tuple[int, float, float]:
-    """The slowest core's column, its mean over the later half of the marks, and a margin for that mean."""
-    later = marks[len(marks) // 2 :] if len(marks) > 2 else marks
-    means = _mean_periods(later)
-    slowest = int(means.argmax())
-    batches = np.diff(later["began"][:, slowest]) / np.maximum(np.diff(later["round"][:, slowest]), 1)
-    drift = abs(_mean_periods(marks[len(marks) // 4 :])[slowest] - means[slowest])
-    noise = 2.5 * batches.std() / np.sqrt(max(len(batches) - 1, 1))
-    return slowest, float(means[slowest]), float(noise + 2 * drift + _LEAST_MARGIN * means[slowest])
-
-
-def _draining(levels: list[NDArray[np.int64]]) -> NDArray[np.bool_]:
-    """The registers that have fallen from mark to mark, so that the present rate cannot last."""
-    recent = np.array(levels[len(levels) // 2 :])
-    return (np.diff(recent, axis=0) <= 0).all(axis=0) & (recent[0] - recent[-1] > 1) & (recent[-1] > 0)
-
-
-def settle(program: Program, machine: Machine, part: int, highest_first: bool, rounds: int | None) -> Steady:
-    """Raises Deadlock, or InputError if times overflow. The machine is left in the steady state."""
-    clock = machine.clock[0]
-    reset(machine, part, highest_first, NEVER)
-    own = machine.cores[machine.cores["part"] == part]
-    events_a_round = int((own["end"] - own["first"]).sum())
-    limit = rounds or min(max(EVENT_BUDGET // events_a_round, LEAST_ROUNDS), MOST_ROUNDS)
-    last = rounds or limit * MOST_EXTENSION
-    stride, most_events = -(-limit // _BATCHES), 2 * last * events_a_round + _SPARE_EVENTS
-    registers = machine.registers[: len(program.registers)]
-    marks, levels = [], []
-    while True:
-        to_round = min(int(max(clock["slowest_round"], 0)) + stride, last)
-        stop = _run(program, machine, to_round, most_events)
-        if stop in (Stop.REPEATED, Stop.STILL) or not len(_running(machine)):
-            return _proved(program, machine)
-        marks.append(machine.cores.copy())
-        levels.append(registers["value"].copy())
-        ended = clock["slowest_round"] < to_round or to_round >= last
-        if not ended and (rounds or len(marks) % _BATCHES):
-            continue
-        running, draining = _running(machine), _draining(levels)
-        if _drop_unfed(program, registers, draining):
-            last += stride * _BATCHES
-            continue
-        history = np.array([marks[0], *marks] if len(marks) < 2 else marks)[:, running]
-        if (history["round"][-1] <= history["round"][len(history) // 2 if len(history) > 2 else 0]).any():
-            raise InputError(TOO_LONG if stop == Stop.OVERFLOW else _TOO_UNEVEN)
-        slowest, ns, margin = _estimate(history)
-        if ended or (margin <= _TIGHT * ns and not draining.any()):
-            break
-    # A register that is still draining will change the rate, by an amount that no run has shown.
-    margin = max(margin, ns) if draining.any() else margin
-    window = min(max(60_000 // events_a_round, 8), 64)
-    events = int(clock["events"])
-    return Steady(
-        *(part, highest_first, ns, None, (max(ns - margin, 0.0), ns + margin), int(running[slowest])),
-        *(
-            window,
-            window,
-            window * events // max(int(clock["slowest_round"]), 1),
-            events,
-            bool(clock["tied"]),
-        ),
-    )
-
+_MARKS = 16
+_MOST_JUMPS = 32
 
 _TOO_UNEVEN = (
     f"some cores run over {_SPARE_EVENTS:,} events while the slowest finishes a few rounds, which is too "
@@ -154,25 +36,152 @@ _TOO_UNEVEN = (
 )
 
 
-def _drop_unfed(program: Program, registers: NDArray[np.void], draining: NDArray[np.bool_]) -> bool:
-    """Empty the draining registers that nothing signals, as their deadlock is only a matter of time."""
-    unfed = draining.copy()
-    unfed[program.events["register"][program.events["op"] == Op.SIGNAL]] = False
-    registers["preset"][unfed] = registers["value"][unfed] = 0
-    return bool(unfed.any())
+@dataclass(frozen=True, kw_only=True)
+class Steady:
+    """A part's long-run behaviour, after `events` were simulated.
+
+    Each core runs its `gains` rounds in `gains_ns`. If `repeat_events` is not 0, that is exact: the state
+    repeats after so many events. A period that is exact without a repeat comes from `bound`.
+    """
+
+    part: int
+    highest_first: bool
+    tied: bool
+    events: int
+    ns: float
+    exact: Fraction | None
+    interval: tuple[float, float]
+    slowest_core: int
+    gains: NDArray[np.int64]
+    gains_ns: int
+    events_a_sample: int
+    repeat_events: int = 0
+    bound: DependencyBound | None = None
 
 
-def _proved(program: Program, machine: Machine) -> Steady:
-    clock, running = machine.clock[0], _running(machine)
-    part, highest_first, events = int(clock["part"]), bool(clock["highest_first"]), int(clock["events"])
-    if not len(running):
-        return Steady(part, highest_first, 0.0, Fraction(0), (0.0, 0.0), -1, 1, 1, 0, events, False)
-    rounds = (machine.cores["round"] - machine.cores["saved_round"])[running]
-    if not rounds.all():
-        raise _deadlock(program, machine)
-    exact = Fraction(int(clock["now"] - clock["saved_now"]), int(rounds.min()))
-    return Steady(
-        *(part, highest_first, float(exact), exact, (float(exact),) * 2, int(running[rounds.argmin()])),
-        *(int(clock["checkpoints"] - clock["saved_checkpoints"]), int(rounds.min())),
-        *(events - int(clock["saved_events"]), events, bool(clock["tied"])),
-    )
+def round_limit(events_a_round: int) -> int:
+    """The rounds that an unproved part runs before its first estimate."""
+    rounds = min(max(EVENT_BUDGET // events_a_round, LEAST_ROUNDS), MOST_ROUNDS)
+    return max(min(rounds, _MOST_EVENTS // MOST_EXTENSION // events_a_round), _FEWEST_ROUNDS)
+
+
+class _Run:
+    def __init__(self, program: Program, machine: Machine, part: int, highest_first: bool) -> None:
+        self.program, self.machine, self.part = program, machine, part
+        self.clock = machine.clock[0]
+        reset(machine, part, highest_first, NEVER)
+        own = machine.cores["part"] == part
+        self.events_a_round = int((machine.cores["end"] - machine.cores["first"])[own].sum())
+        self.jumps = self.jumped_rounds = 0
+
+    @property
+    def rounds(self) -> int:
+        """The slowest core's rounds, less those jumped over."""
+        return max(int(self.clock["slowest_round"]), 0) - self.jumped_rounds
+
+    @cached_property
+    def complete_bound(self) -> DependencyBound | None:
+        """The part's dependencies, if they alone set its period."""
+        cores = self.program.events["core"]
+        users = cores[(self.machine.ops["access_ns"] > 0) & (self.machine.cores["part"][cores] == self.part)]
+        if len(users) and users[0] != users[-1]:
+            return None
+        bound = dependency_bound(self.program, self.machine, self.part)
+        return bound if bound.complete else None
+
+    def advance(self, rounds: int, most_events: int) -> Stop:
+        """Run until `rounds` are done, looking out for a deadlock that leaves other cores running."""
+        clock = self.clock
+        while True:
+            events = int(clock["events"])
+            allowance = max(4 * (rounds - self.rounds + 64) * self.events_a_round, events // 2)
+            pause = min(most_events, events + allowance)
+            stop = Stop(advance(self.machine, rounds + self.jumped_rounds, pause, True))
+            if stop == Stop.REPEATED or self.rounds >= rounds:
+                return stop
+            if stuck_cores(self.program, self.machine):
+                raise deadlock_of(self.program, self.machine)
+            uneven = clock["events"] > 2 * EVENT_BUDGET
+            if stop != Stop.PAUSED or clock["events"] >= most_events or (uneven and self.complete_bound):
+                return stop
+
+    def jump(self) -> bool:
+        jumped = jump_drift(self.machine) if self.jumps < _MOST_JUMPS else 0
+        self.jumps += jumped > 0
+        self.jumped_rounds += jumped
+        return jumped > 0
+
+    def refuse_unfed(self, draining: NDArray[np.bool_]) -> None:
+        """A register that drains and that nothing signals makes a deadlock only a matter of time."""
+        events, unfed = self.program.events, draining.copy()
+        unfed[events["register"][events["op"] == Op.SIGNAL]] = False
+        if unfed.any():
+            self.machine.registers["preset"][: len(unfed)][unfed] = 0
+            raise deadlock_of(self.program, self.machine, shortened=True)
+
+    def result(self, found: Estimate, exact: Fraction | None, repeat_events: int = 0) -> Steady:
+        events, samples = int(self.clock["events"]), int(found.gains[found.slowest_core])
+        ns = found.ns if exact is None else float(exact)
+        return Steady(
+            part=self.part,
+            highest_first=bool(self.clock["highest_first"]),
+            tied=bool(self.clock["tied"]),
+            events=events,
+            ns=ns,
+            exact=exact,
+            interval=found.interval if exact is None else (ns, ns),
+            slowest_core=found.slowest_core,
+            gains=found.gains,
+            gains_ns=found.gains_ns,
+            events_a_sample=1
+            + (repeat_events // samples if repeat_events else events // max(self.rounds, 1)),
+            repeat_events=repeat_events,
+            bound=None if repeat_events or not exact else self.complete_bound,
+        )
+
+    def repeated(self) -> Steady:
+        clock, cores, running = self.clock, self.machine.cores, running_cores(self.machine)
+        gains = np.zeros(len(cores), np.int64)
+        if not len(running):
+            return self.result(Estimate(0, (0, 0), 0, gains, 0), Fraction(0))
+        gains[running] = (cores["round"] - cores["saved_round"])[running]
+        slowest, ns = int(running[gains[running].argmin()]), int(clock["now"] - clock["saved_now"])
+        exact = Fraction(ns, int(gains[slowest]))
+        return self.result(
+            Estimate(0, (0, 0), slowest, gains, ns), exact, int(clock["events"] - clock["saved_events"])
+        )
+
+    def so_far(self) -> Estimate:
+        """What a run shows that is too short to estimate from."""
+        rounds, running = self.machine.cores["round"], running_cores(self.machine)
+        return Estimate(0, (0, 0), int(running[rounds[running].argmin()]), rounds + 1, int(self.clock["now"]))
+
+
+def settle(program: Program, machine: Machine, part: int, highest_first: bool, rounds: int | None) -> Steady:
+    """Raises Deadlock, or InputError if times overflow. The machine is left in the steady state."""
+    run, marks = _Run(program, machine, part, highest_first), Marks(machine)
+    limit = rounds or round_limit(run.events_a_round)
+    last = rounds or limit * MOST_EXTENSION
+    stride, most_events = -(-limit // _MARKS), 2 * last * run.events_a_round + _SPARE_EVENTS
+    groups, drifting = None, False
+    while True:
+        to_round = min(run.rounds + stride, last)
+        stop = run.advance(to_round, most_events)
+        if stop in (Stop.REPEATED, Stop.STILL):
+            return run.repeated()
+        marks.add()
+        cut_short = run.rounds < to_round
+        ended = cut_short or to_round == last
+        if not ended and (drifting or len(marks) % _MARKS == 2):
+            drifting = run.jump()
+        if not ended and (rounds or drifting or run.rounds < limit or len(marks) % (_MARKS // 2)):
+            continue
+        run.refuse_unfed(marks.draining())
+        groups = groups or groups_of(program, len(machine.cores))
+        found = marks.estimate(groups)
+        if run.complete_bound:
+            return run.result(found or run.so_far(), run.complete_bound.ns)
+        if found and (ended or found.interval[1] - found.interval[0] <= _TIGHT * found.ns):
+            return run.result(found, None)
+        if ended:
+            raise InputError(TOO_LONG if stop == Stop.OVERFLOW else _TOO_UNEVEN)

@@ -1,6 +1,7 @@
 """A recorded stretch of a run, and its spans in words."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,18 +40,24 @@ _PHRASES: dict[tuple[Kind, Op | None], str] = {
 }
 
 
+@cache
+def phrase_template(kind: Kind, op: int, named: bool) -> str:
+    """The sentence for a span, with {0} to {3} for its core, peer, subject (if `named`) and size."""
+    return (_PHRASES.get((kind, Op(op))) or _PHRASES[kind, None]).format(
+        core="{0}",
+        peer="{1}",
+        on=" on {2}" * named,
+        about=" about {2}" * named,
+        data="{2} ({3})" if named else "{3}",
+    )
+
+
 def phrase(program: Program, event: int, kind: Kind) -> str:
     """What happens in one kind of span of an event, as a sentence without its full stop."""
     amount, op, core, peer, _, _, _ = program.events[event].item()
     subject = program.subject(event)
     size = format_bytes(amount) if op >= Op.STORE else ""
-    return (_PHRASES.get((kind, op)) or _PHRASES[kind, None]).format(
-        core=core,
-        peer=peer,
-        on=subject and f" on {subject}",
-        about=subject and f" about {subject}",
-        data=f"{subject} ({size})" if subject else size,
-    )
+    return phrase_template(kind, op, bool(subject)).format(core, peer, subject, size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +69,7 @@ class Trace:
     window: tuple[int, int]
 
     def chain(self, span: int, most: int = 200) -> list[int]:
-        """The spans that led to this one, latest first. Each was the last thing that the one before needed."""
+        """The spans that led to this one, latest first. Each released the one before it in the list."""
         parents = self.spans["parent"]
         chain: list[int] = []
         while (span := int(parents[span])) >= 0 and len(chain) < most:
@@ -71,7 +78,8 @@ class Trace:
 
     def describe(self, span: int) -> str:
         row = self.spans[span]
-        return f"{phrase(self.program, row['event'], Kind(row['kind']))}: {format_ns(row['end'] - row['start'])}."
+        text = phrase(self.program, row["event"], Kind(row["kind"]))
+        return f"{text}: {format_ns(row['end'] - row['start'])}."
 
 
 def tracing(machine: Machine, events: int) -> Machine:

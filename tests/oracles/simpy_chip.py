@@ -161,9 +161,10 @@ class Chip:
                 self.env.step()
         return True
 
-    def settled_period(self):
+    def settled_period(self, cores=None):
         """The slowest core's time a round, or None unless every core kept a rhythm in its later rounds."""
-        periods = [rhythm(ends) for core, ends in self.round_ends.items() if core not in self.retired]
+        cores = cores or self.round_ends
+        periods = [Fraction(0) if core in self.retired else rhythm(self.round_ends[core]) for core in cores]
         return None if None in periods else max(periods, default=Fraction(0))
 
     def mean_period(self):
