@@ -1,12 +1,14 @@
 """How hot loops are compiled, and how to tell compile time from compute time."""
 
 import re
+import subprocess
+import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -33,7 +35,9 @@ def whole_fields(names: str) -> np.dtype[np.void]:
 def _fingerprint(module: str) -> int:
     """A checksum of a module and of all that it imports from pimviz."""
     source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
-    imported = re.findall(rb"^from (pimviz\.(?:compiled|\w+\.\w+)) import", source, re.MULTILINE)
+    imported = re.findall(
+        rb"^from (pimviz\.(?:compiled|reference_type|\w+\.\w+)) import", source, re.MULTILINE
+    )
     return zlib.crc32(source + repr([_fingerprint(name.decode()) for name in imported]).encode())
 
 
@@ -50,11 +54,6 @@ def _cached(function: Function, **options: bool) -> Function:
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It cannot allocate, so it counts no references."""
     return _cached(function, _nrt=False)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """Compile a function that Python calls and that makes arrays. Slower to compile than `kernel`."""
-    return _cached(function)
 
 
 def helper(function: Function) -> Function:
@@ -84,6 +83,24 @@ def announcing_compilation(announce: Callable[[], object]) -> Iterator[None]:
     """Call `announce` once if code inside the block has to be compiled rather than loaded."""
     with event.install_listener("numba:compile", _FirstCompile(announce)):
         yield
+
+
+@contextmanager
+def compiling_alongside(module: str) -> Iterator[None]:
+    """If the block has to compile, run a module in a second process meanwhile, to compile what comes next."""
+    workers: list[subprocess.Popen[bytes]] = []
+    command, quiet = [sys.executable, "-m", module], subprocess.DEVNULL
+    start = partial(subprocess.Popen, command, cwd=_ROOT, stdin=quiet, stdout=quiet, stderr=quiet)
+    try:
+        with announcing_compilation(lambda: workers.append(start())):
+            yield
+        with event.trigger_event("numba:compiler_lock"):
+            for worker in workers:
+                worker.wait()
+    finally:
+        for worker in workers:
+            worker.kill()
+            worker.wait()
 
 
 @dataclass

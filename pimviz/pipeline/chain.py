@@ -21,24 +21,23 @@ from pimviz.pipeline.placement import Bench, new_bench
 from pimviz.pipeline.plan import Plan, cloned, copy_plan
 from pimviz.pipeline.problem import Problem
 from pimviz.pipeline.tree import Outcome
+from pimviz.reference_type import by_reference
 
 _MEMORY_SLOTS = 2**16
 _DRAWS_A_PACKING = 8
+T = {"share": 8.0, "stones": 0.15}
 
 # `base_*` describes the plan that moves start from: the current one, or the last stepping stone.
+_COUNTS = "node base_node best_node next_node packings draws stones most_stones roams trusts_bounds"
+_TIMES = "temperature period_share period strain bound base_strain base_bound tried_strain cutoff best_ns"
 _STATE = np.dtype(
-    [
-        (name, "i8")
-        for name in ["node", "base_node", "best_node", "next_node", "end_node", "packings", "draws", "stones", "most_stones"]
-    ]
-    + [(name, "u8") for name in ("program", "tried_program", "tried_plan")]
-    + [
-        (name, "f8")
-        for name in ["temperature", "period_share", "trust", "period", "strain", "bound", "base_strain", "base_bound", "tried_strain", "cutoff", "best_ns"]
-    ]
+    [(name, "i8") for name in _COUNTS.split()]
+    + [(name, "f8") for name in _TIMES.split()]
+    + [(name, "u8") for name in ("program", "tried_program")]
 )
 
 
+@by_reference
 class Chain(NamedTuple):
     state: NDArray[np.void]
     current: Plan
@@ -46,20 +45,24 @@ class Chain(NamedTuple):
     tried: Plan
     best: Plan
     guide: Guide
+    current_strain: NDArray[np.int64]
     bench: Bench
     scratch: NDArray[np.int64]
     # Plans met before, by hash: the hash, and the node.
     memory: NDArray[np.uint64]
 
 
-def new_chain(problem: Problem, plan: Plan, guide: Guide) -> Chain:
+def new_chain(problem: Problem, plan: Plan, guide: Guide, node: int, period_ns: float) -> Chain:
+    """A cold chain at a plan, which is this node and has this period."""
+    state, cores = np.zeros(1, _STATE), min(len(problem.tour), len(problem.tasks))
+    state["node"], state["period"], state["roams"], state["trusts_bounds"] = node, period_ns, True, True
+    # With many cores the period tells less about one move, and a simulation costs more.
+    state["period_share"], state["most_stones"] = min(1, T["share"] / cores), 1 + T["stones"] * cores
     return Chain(
-        np.zeros(1, _STATE),
-        cloned(plan),
-        cloned(plan),
-        cloned(plan),
-        cloned(plan),
+        state,
+        *(cloned(plan), cloned(plan), cloned(plan), cloned(plan)),
         guide,
+        guide.strain.copy(),
         new_bench(problem),
         new_scratch(problem),
         np.zeros((_MEMORY_SLOTS, 2), np.uint64),
@@ -119,25 +122,22 @@ def _accept(chain: Chain, draft: Draft, node: int, period: float) -> None:
     copy_plan(chain.tried, chain.current)
     state.node, state.period, state.program = node, period, state.tried_program
     state.strain, state.bound = state.base_strain, state.base_bound
+    for index in range(len(draft.cores)):
+        chain.current_strain[index] = chain.guide.strain[index]
 
 
 @helper
-def _return_to_current(problem: Problem, chain: Chain, draft: Draft) -> None:
+def _judge(chain: Chain, draft: Draft, node: int, period: float) -> None:
+    """Move to the plan just tried, or go back from any stepping stones to the current one."""
     state: Row = chain.state[0]
-    copy_plan(chain.current, chain.tried)
-    lower_plan(problem, chain.tried, draft)
-    state.tried_strain, state.tried_program = _strain(chain.tried, draft), _hash_program(draft)
-    _accept(chain, draft, state.node, state.period)
-
-
-@helper
-def _judge(problem: Problem, chain: Chain, draft: Draft, node: int, period: float) -> None:
-    state: Row = chain.state[0]
-    if period <= state.cutoff:
+    if period <= state.cutoff and state.roams:
         _accept(chain, draft, node, period)
     elif state.base_node != state.node:
-        _return_to_current(problem, chain, draft)
-    state.stones = int(uniform(chain.guide) ** 2 * state.most_stones)
+        copy_plan(chain.current, chain.base)
+        state.base_node, state.base_strain, state.base_bound = state.node, state.strain, state.bound
+        for index in range(len(draft.cores)):
+            chain.guide.strain[index] = chain.current_strain[index]
+    state.stones = int(uniform(chain.guide) ** 2 * state.most_stones) * state.roams
 
 
 @helper
@@ -159,7 +159,7 @@ def _passes_on_bounds(chain: Chain, bound: float) -> bool:
     doubt = (
         0.0 if state.stones else uniform(chain.guide) ** 2 * state.period_share * (state.period - state.bound)
     )
-    return rise * state.trust <= luck + doubt or bound < state.best_ns <= state.bound
+    return rise * state.trusts_bounds <= luck + doubt or bound < state.best_ns <= state.bound
 
 
 @kernel
@@ -172,7 +172,10 @@ def propose(
     """
     state: Row = chain.state[0]
     if period < 0:
-        _return_to_current(problem, chain, draft)
+        copy_plan(chain.current, chain.tried)
+        lower_plan(problem, chain.tried, draft)
+        state.tried_strain, state.tried_program = _strain(chain.tried, draft), _hash_program(draft)
+        _accept(chain, draft, state.node, state.period)
     else:
         last = state.next_node - 1
         nodes[last].period_ns = period
@@ -180,7 +183,7 @@ def propose(
         if period < state.best_ns:
             state.best_ns, state.best_node = period, last
             copy_plan(chain.tried, chain.best)
-        _judge(problem, chain, draft, last, period)
+        _judge(chain, draft, last, period)
     while state.packings > 0 and state.draws > 0:
         state.draws -= 1
         node: Row = nodes[state.next_node]
@@ -203,7 +206,7 @@ def propose(
         passes = _passes_on_bounds(chain, bound)
         if known >= 0 and nodes[known].outcome <= Outcome.ESTIMATED:
             if passes:
-                _judge(problem, chain, draft, known, nodes[known].period_ns)
+                _judge(chain, draft, known, nodes[known].period_ns)
             continue
         if known >= 0 and not passes:
             continue
@@ -213,7 +216,8 @@ def propose(
             continue
         if state.tried_program == state.program:
             node.period_ns, node.outcome = state.period, nodes[state.node].outcome
-            _accept(chain, draft, row, state.period)
+            if state.roams:
+                _accept(chain, draft, row, state.period)
         elif state.stones:
             state.stones -= 1
             _step_to(chain, draft, row)

@@ -13,6 +13,7 @@ from pimviz.compiled import Row, helper, inlined, whole, whole_fields
 from pimviz.model.program import EVENT, REGISTER, Op
 from pimviz.pipeline.plan import Plan
 from pimviz.pipeline.problem import Problem
+from pimviz.reference_type import by_reference
 from pimviz.timing.costs import price
 
 # Past this many cores, a barrier in which all signal all gives way to one with a leader.
@@ -35,6 +36,7 @@ _CHANNEL = whole_fields("writer reader data credit signalled awaited last_load")
 _TOTALS = whole_fields("entries registers channels memory_ns bound_ns overfull_core")
 
 
+@by_reference
 class Draft(NamedTuple):
     totals: NDArray[np.void]
     # A linked list a core. Entry `c` is the empty head of core `c`'s.

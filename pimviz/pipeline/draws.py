@@ -10,11 +10,13 @@ from pimviz.compiled import Row, helper, inlined, whole, whole_fields
 from pimviz.pipeline.moves import Move
 from pimviz.pipeline.plan import Plan, stage_of, stage_start
 from pimviz.pipeline.problem import Problem
+from pimviz.reference_type import by_reference
 
 # In a hundred draws, by `Move`.
 _SHARES = (0, 36, 15, 15, 5, 4, 1, 15, 7, 2)
 
 
+@by_reference
 class Guide(NamedTuple):
     random: NDArray[np.uint64]
     # A core's `strain` is its stage's bound plus its own busy time, and 0 if it is idle.
@@ -25,11 +27,15 @@ class Guide(NamedTuple):
 
 def new_guide(problem: Problem, seed: int, stream: int, allowed: range) -> Guide:
     return Guide(
-        np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64),
+        np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64).astype(np.uint64),
         np.zeros(len(problem.tour), np.int64),
         np.zeros(len(problem.tasks), np.int64),
         np.array([(0, allowed[0], allowed[-1])], whole_fields("critical least_stages most_stages")),
     )
+
+
+def aim_at(guide: Guide, critical: NDArray[np.int64]) -> None:
+    guide.critical[: len(critical)], guide.counts["critical"] = critical, len(critical)
 
 
 @inlined

@@ -48,10 +48,14 @@ def exhaustive(graph: Graph, target: Target, options: SearchOptions | None = Non
     timed = [(trials.bound_ns, first.ns, first.status == "proved")]
     tried = count(1)
     allowed = options.stage_range(graph, target)
-    for _ in every_plan(graph, target, plan, allowed, lambda work: work >= timed[best][1]):
+
+    def too_slow(ns: int) -> bool:
+        return ns >= timed[best][1]
+
+    for _ in every_plan(graph, target, plan, allowed, too_slow):
         if next(tried) > MOST_SCHEDULES:
             raise _too_large(f"the case has over {MOST_SCHEDULES:,} schedules that might be the best")
-        if not lower_plan(problem, plan, trials.draft) or trials.bound_ns >= timed[best][1]:
+        if not lower_plan(problem, plan, trials.draft) or too_slow(trials.bound_ns):
             continue
         ns, proved = trials.period()
         if not proved and ns < 1.1 * timed[best][1]:

@@ -7,7 +7,6 @@
 - The barrier binds tasks, not loads and stores, and involves only the cores that edges leave unordered.
 """
 
-
 from pimviz.compiled import Row, helper, whole
 from pimviz.pipeline.draft import (
     BARRIER,

@@ -34,9 +34,10 @@ class Verdict(IntEnum):
     OVERWEIGHT = 2
 
 
-def describe(kind: int, a: int, b: int, c: int, d: int, names: Sequence[str]) -> str:
+def describe(move: Sequence[int], names: Sequence[str]) -> str:
     """A move in words. `names` are the tasks'."""
-    match Move(kind):
+    kind, a, b, c, d = move
+    match kind:
         case Move.START:
             return f"start from a schedule with {counted(a, 'stage')}"
         case Move.TASKS:
@@ -68,8 +69,7 @@ def describe(kind: int, a: int, b: int, c: int, d: int, names: Sequence[str]) ->
         case Move.RECUT:
             removal, addition = f"remove the cut after stage {a}", f"add a cut after {counted(b, 'task')}"
             return " and ".join([removal] * (a >= 0) + [addition] * (b >= 0))
-        case Move.REPACK:
-            return f"pack stage {a} anew"
+    return f"pack stage {a} anew"
 
 
 @helper
@@ -240,8 +240,7 @@ def _repack(problem: Problem, plan: Plan, bench: Bench, work: NDArray[np.int64],
     if first == -2:
         return Verdict.ILLEGAL
     for stage in range(plan.settings[0].stages):
-        wanted = stage == first or stage == second or stage == third or stage == fourth
-        if wanted and not place_stage(problem, plan, bench, stage):
+        if stage in (first, second, third, fourth) and not place_stage(problem, plan, bench, stage):
             return Verdict.OVERWEIGHT
     return Verdict.FITS
 
@@ -255,7 +254,7 @@ def apply_move(
     scratch: NDArray[np.int64],
     moves: NDArray[np.void],
 ) -> int:
-    """Set `plan` to `source` after the first of `moves`, and give the `Verdict`. Spare cores must be none."""
+    """Set `plan` to `source` after the first of `moves`, and give the `Verdict`. There must be no spare core."""
     copy_plan(source, plan)
     if moves[0].kind >= Move.CUT:
         verdict = _repack(problem, plan, bench, scratch[0], moves[0])

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pimviz.compiled import Row, helper, inlined, kernel, whole, whole_fields
 from pimviz.pipeline.plan import UNPINNED, Plan, has_barrier
 from pimviz.pipeline.problem import HEAVIEST_FIRST, IN_GRAPH_ORDER, MOST_URGENT_FIRST, Problem
+from pimviz.reference_type import by_reference
 
 _NO_ROOM = 2**62
 # Tries 1 to 4 seat ever lighter tasks beforehand, on the idlest core. Later ones seat all by best fit.
@@ -20,6 +21,7 @@ _SPREADING_TRIES = 4
 _SMALL_STAGE, _SMALL_STAGE_TRIES = 48, 24
 
 
+@by_reference
 class Bench(NamedTuple):
     """Working space. `stage_of` is the caller's to fill."""
 
@@ -64,7 +66,7 @@ def seat(problem: Problem, bench: Bench, row: int, core: int) -> bool:
     task: Row = problem.tasks[row]
     bench.tasks[row].core = core
     bench.cores[core].weight += added_weight(problem, bench, task, core)
-    bench.cores[core].work += task.cost
+    bench.cores[core].work += task.busy
     for at in range(task.first_share, task.end_share):
         bench.resident[core, problem.shares[at].weight] = bench.counts[0].filling
     return bench.cores[core].weight <= problem.limits[0].capacity
@@ -133,7 +135,7 @@ def _finish_on(problem: Problem, plan: Plan, bench: Bench, row: int, core: int) 
                 moving += edge.local_ns + (edge.flits + 2) * problem.chip.link_ns[source, core] + 1
             else:
                 moving += edge.local_ns + edge.read_ns + (edge.write_ns if inside else 0)
-    return ready + moving + task.cost
+    return ready + moving + task.busy
 
 
 @helper
@@ -153,7 +155,7 @@ def _list_schedule(problem: Problem, plan: Plan, bench: Bench) -> int:
             added = added_weight(problem, bench, task, core) if seated < 0 else 0
             if (
                 bench.cores[core].weight + added <= capacity
-                and bench.cores[core].free + task.cost <= best_finish
+                and bench.cores[core].free + task.busy <= best_finish
             ):
                 finish = _finish_on(problem, plan, bench, row, core)
                 if finish < best_finish or (finish == best_finish and added < best_added):
@@ -179,7 +181,7 @@ def _fill_runs(problem: Problem, plan: Plan, bench: Bench, most_ns: int) -> bool
         while bench.tasks[row].core < 0:
             core: Row = bench.cores[bench.members[member]]
             weight = core.weight + added_weight(problem, bench, task, bench.members[member])
-            if weight <= problem.limits[0].capacity and core.work + task.cost <= most_ns:
+            if weight <= problem.limits[0].capacity and core.work + task.busy <= most_ns:
                 seat(problem, bench, row, bench.members[member])
             elif (member := member + 1) == bench.counts[0].cores:
                 return False
@@ -192,7 +194,7 @@ def _lay_out_runs(problem: Problem, plan: Plan, bench: Bench) -> int:
     """The most even runs. Gives their time a sample: an edge that skips cores ties those cores together."""
     low, high = 0, 0
     for at in range(bench.counts[0].tasks):
-        high += problem.tasks[bench.ranked[IN_GRAPH_ORDER, at]].cost
+        high += problem.tasks[bench.ranked[IN_GRAPH_ORDER, at]].busy
     while high - low > high // 256:
         middle = (low + high) // 2
         low, high = (low, middle) if _fill_runs(problem, plan, bench, middle) else (middle + 1, high)

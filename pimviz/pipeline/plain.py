@@ -4,7 +4,6 @@ A round opens with credits to the cores that store for this one, then a barrier.
 its credits before its first store, and a transfer sits at its producer's place in the common order.
 """
 
-
 from pimviz.compiled import Row, helper, whole
 from pimviz.pipeline.draft import (
     BARRIER,

@@ -9,11 +9,13 @@ from pimviz.compiled import helper, inlined, whole_fields
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Rules, Schedule
 from pimviz.pipeline.problem import Problem
+from pimviz.reference_type import by_reference
 
 _SETTINGS = whole_fields("stages lean through_memory every_barrier buffers")
 UNPINNED = -1
 
 
+@by_reference
 class Plan(NamedTuple):
     """All fields but `pins` are views of `cells`. The order lists the tasks stage by stage."""
 
@@ -26,7 +28,7 @@ class Plan(NamedTuple):
 
 
 def _view(cells: NDArray[np.int64], pins: NDArray[np.int64]) -> Plan:
-    first, tasks = len(_SETTINGS), len(pins)
+    first, tasks = _SETTINGS.itemsize // 8, len(pins)
     middle, last = first + tasks, first + 2 * tasks
     return Plan(
         cells, cells[:first].view(_SETTINGS), cells[first:middle], cells[middle:last], cells[last:], pins
@@ -35,7 +37,9 @@ def _view(cells: NDArray[np.int64], pins: NDArray[np.int64]) -> Plan:
 
 def blank_plan(problem: Problem, rules: Rules, lean: bool = True) -> Plan:
     tasks = len(problem.tasks)
-    plan = _view(np.zeros(len(_SETTINGS) + 2 * tasks + len(problem.tour), np.int64), np.full(tasks, UNPINNED))
+    plan = _view(
+        np.zeros(_SETTINGS.itemsize // 8 + 2 * tasks + len(problem.tour), np.int64), np.full(tasks, UNPINNED)
+    )
     plan.settings[0] = (1, lean, rules.routing == "memory", rules.barrier == "every", rules.buffers)
     return plan
 
@@ -55,6 +59,12 @@ def plan_of(problem: Problem, graph: Graph, schedule: Schedule) -> Plan:
     plan.settings["stages"] = stages.max() + 1
     for task in schedule.pinned:
         plan.pins[graph.index[task]] = schedule.core_of[task]
+    return plan
+
+
+def without_spares(plan: Plan) -> Plan:
+    """Spare cores join the last stage, idle, from where moves can take them."""
+    plan.stage_of_core.clip(max=plan.settings["stages"][0] - 1, out=plan.stage_of_core)
     return plan
 
 

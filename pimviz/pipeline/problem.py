@@ -12,12 +12,14 @@ from pimviz.model.errors import InputError
 from pimviz.model.graph import Graph
 from pimviz.model.program import Op
 from pimviz.model.target import Target
+from pimviz.reference_type import by_reference
 from pimviz.timing.costs import Chip, chip_of, price
 
 # `first_*` and `end_*` are ranges of `Problem.inputs`, `edges` and `shares`. `own_weight` is the size of
-# the weights that no other task uses. `io_ns` is the shared memory's time for the task's own bytes.
+# the weights that no other task uses. `io_ns` is the shared memory's time for the task's own bytes, and
+# `busy` its cost with their load and store.
 _TASK = whole_fields(
-    "cost load_bytes store_bytes io_ns weight own_weight "
+    "cost load_bytes store_bytes io_ns busy weight own_weight "
     "first_input end_input first_edge end_edge first_share end_share"
 )
 # Edges are sorted by source and tensor. `tensor` is the row of the tensor's first edge, and `position` the
@@ -29,6 +31,7 @@ _LIMITS = whole_fields("capacity registers shared_weights")
 IN_GRAPH_ORDER, MOST_URGENT_FIRST, HEAVIEST_FIRST = range(3)
 
 
+@by_reference
 class Problem(NamedTuple):
     chip: Chip
     tasks: NDArray[np.void]
@@ -52,8 +55,11 @@ def _price_bytes(chip: Chip, tasks: NDArray[np.void], edges: NDArray[np.void]) -
         edge.local_ns = local_read + local_write
     for row in range(len(tasks)):
         task = tasks[row]
-        task.io_ns = price(chip, load, core, core, task.load_bytes)[2]
-        task.io_ns += price(chip, store, core, core, task.store_bytes)[2]
+        task.busy = task.cost
+        for op, size in ((load, task.load_bytes), (store, task.store_bytes)):
+            own, out, access, back = price(chip, op, core, core, size)
+            task.io_ns += access
+            task.busy += own + out + access + back if size else 0
 
 
 def _edges(graph: Graph, target: Target) -> NDArray[np.void]:
@@ -83,7 +89,7 @@ def _set_ranges(tasks: NDArray[np.void], name: str, counts: NDArray[np.int64]) -
 
 def _rankings(graph: Graph, tasks: NDArray[np.void], edges: NDArray[np.void]) -> NDArray[np.int64]:
     """A task is as urgent as the longest path from its start to the graph's end."""
-    urgency, targets = tasks["cost"].tolist(), edges["target"].tolist()
+    urgency, targets = tasks["busy"].tolist(), edges["target"].tolist()
     ranges = tasks[["first_edge", "end_edge"]].tolist()
     for task in reversed(graph.order):
         urgency[task] += max((urgency[target] for target in targets[slice(*ranges[task])]), default=0)
@@ -124,6 +130,11 @@ def _check_range(problem: Problem) -> None:
         )
 
 
+def events_a_round(graph: Graph) -> int:
+    """About how many events a schedule of this graph has, which is what a simulation costs."""
+    return len(graph.tasks) + 3 * len(graph.edges)
+
+
 @lru_cache(maxsize=8)
 def problem_of(graph: Graph, target: Target) -> Problem:
     """Raises InputError if the graph's times on this target are too large."""
@@ -148,10 +159,11 @@ def problem_of(graph: Graph, target: Target) -> Problem:
         edges,
         np.lexsort((edges["position"], edges["target"])).astype(np.int64),
         np.array([share for own in shares for share in own], _SHARE),
-        _rankings(graph, tasks, edges),
+        np.empty((3, len(tasks)), np.int64),
         _tour(target),
         np.array([(target.weight_capacity, target.registers, len(shared))], _LIMITS),
     )
     _check_range(problem)
     _price_bytes(problem.chip, tasks, edges)
+    problem.rankings[:] = _rankings(graph, tasks, edges)
     return problem

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from pimviz.compiled import compiling_alongside
 from pimviz.model.errors import InputError
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
@@ -17,15 +18,15 @@ from pimviz.model.target import Target
 from pimviz.model.units import counted
 from pimviz.pipeline.bounds import lower_bound
 from pimviz.pipeline.chain import Chain, begin_turn, new_chain, propose
-from pimviz.pipeline.draws import new_guide
+from pimviz.pipeline.draws import aim_at, new_guide
 from pimviz.pipeline.evaluate import Evaluation, stage_bounds
 from pimviz.pipeline.first import first_plans
 from pimviz.pipeline.lower import program_of
 from pimviz.pipeline.moves import Move, apply_move, new_scratch
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.placement import new_bench
-from pimviz.pipeline.plan import Plan, cloned, plan_of, schedule_of
-from pimviz.pipeline.problem import Problem, problem_of
+from pimviz.pipeline.plan import Plan, cloned, plan_of, schedule_of, without_spares
+from pimviz.pipeline.problem import Problem, events_a_round, problem_of
 from pimviz.pipeline.search_result import Evaluator, Judge, Progress, SearchResult
 from pimviz.pipeline.tree import NODE, Outcome, SearchTree
 from pimviz.pipeline.trial import Trials
@@ -39,16 +40,12 @@ _TURNS = 50
 # A turn is kept short, so that a search stops promptly: this many events, times its simulations.
 _MOST_TURN_EVENTS = 400_000
 _TURNS_BETWEEN_CULLS = 7
-T = {"hot": 0.25, "cold": 0.01, "share": 8.0, "stones": 0.15, "cull": 7}
-
-
-def _events_a_round(graph: Graph) -> int:
-    return len(graph.tasks) + 3 * len(graph.edges)
+T = {"hot": 0.25, "cold": 0.01, "cull": 7}
 
 
 def default_budget(graph: Graph) -> int:
     """More simulations for more tasks, until each costs so much that fewer must do."""
-    return max(min(600 * len(graph.tasks), 20_000, 30_000_000 // _events_a_round(graph)), 200)
+    return max(min(600 * len(graph.tasks), 12_000, 30_000_000 // events_a_round(graph)), 200)
 
 
 @dataclass(frozen=True)
@@ -101,6 +98,17 @@ class Search:
         self._threads = 1 if evaluator else min(threads or os.cpu_count() or 1, _CHAINS)
         self._judge, self._problem = Judge(graph, target, options, evaluator), problem_of(graph, target)
         self._allowed = options.stage_range(graph, target)
+        with compiling_alongside("pimviz.pipeline.precompile"):
+            self._start_from(start)
+            self._bound_ns = lower_bound(graph, target, options).ns
+        self._chains = [self._new_chain(number) for number in range(_CHAINS)]
+        self._rows = self._evaluations = len(self._starts)
+        self._snapshot = _Snapshot(self._best, (self._nodes.copy(),), self._evaluations)
+        self._evaluation: tuple[_Best, Evaluation] | None = None
+        self._stopping = threading.Event()
+        self._plan_turns()
+
+    def _start_from(self, start: Schedule | None) -> None:
         self._starts = self._starting_plans(start)
         self._nodes = np.zeros(len(self._starts), NODE)
         for row, plan in enumerate(self._starts):
@@ -112,13 +120,6 @@ class Search:
         self._best = _Best(self._starts[0], 0, self._initial_ns)
         for row, plan in enumerate(self._starts):
             self._offer(plan, row)
-        self._bound_ns = lower_bound(graph, target, options).ns
-        self._chains = [self._new_chain(number) for number in range(_CHAINS)]
-        self._rows = self._evaluations = len(self._starts)
-        self._snapshot = _Snapshot(self._best, (self._nodes.copy(),), self._evaluations)
-        self._evaluation: tuple[_Best, Evaluation] | None = None
-        self._stopping = threading.Event()
-        self._plan_turns()
 
     def _starting_plans(self, start: Schedule | None) -> list[Plan]:
         if start is None:
@@ -132,25 +133,20 @@ class Search:
                 f"the start has {counted(start.stages, 'stage')}, and {wanted} are asked for. "
                 "Change the number of stages, or search without a start."
             )
-        plan = plan_of(self._problem, self.graph, start)
-        plan.stage_of_core.clip(max=start.stages - 1, out=plan.stage_of_core)
-        return [plan]
+        return [without_spares(plan_of(self._problem, self.graph, start))]
 
     def _new_chain(self, number: int) -> tuple[Chain, Trials]:
         row = number % len(self._starts)
         guide = new_guide(self._problem, self.options.seed, number, self._allowed)
-        chain = new_chain(self._problem, self._starts[row], guide)
-        state, cores = chain.state[0], min(self.target.cores, len(self.graph.tasks))
-        state["node"], state["period"] = row, self._nodes["period_ns"][row]
-        state["period_share"], state["most_stones"] = min(1, T["share"] / cores), 1 + T["stones"] * cores
+        chain = new_chain(self._problem, self._starts[row], guide, row, self._nodes["period_ns"][row])
         # Another evaluator need not respect our bounds.
-        state["trust"] = self._judge.evaluator is None
+        chain.state["trusts_bounds"] = self._judge.evaluator is None
         return chain, Trials(self._problem)
 
     def _plan_turns(self) -> None:
         """Share what is left of the budget among turns, over which the chains cool."""
         left = self.budget - self._evaluations
-        most = max(_MOST_TURN_EVENTS // _events_a_round(self.graph), 4)
+        most = max(_MOST_TURN_EVENTS // events_a_round(self.graph), 4)
         self._turn_simulations = min(max(left // (_TURNS * _CHAINS), 4), most)
         self._turn, self._turns = 0, -(-left // (self._turn_simulations * _CHAINS))
         self._packings_left = PACKINGS_A_SIMULATION * left
@@ -179,11 +175,8 @@ class Search:
             period, proved = self._try(chain, trials)
             made += 1
             if not guided and period <= state["cutoff"]:
-                critical, guided = trials.critical_tasks(), True
-                chain.guide.critical[: len(critical)], chain.guide.counts["critical"] = (
-                    critical,
-                    len(critical),
-                )
+                aim_at(chain.guide, trials.critical_tasks())
+                guided = True
             # The last simulation is kept to confirm an estimate.
             if made >= simulations - 1:
                 state["packings"] = 0

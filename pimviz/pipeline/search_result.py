@@ -62,9 +62,7 @@ class Judge:
         timing = (self.evaluator or simulate)(program, self.target)
         period = getattr(timing, "period", None)
         if timing is None or period is None or not 0 <= period.ns < inf:
-            raise SearchError(
-                "the evaluator gave no timing, so candidates cannot be ranked. Use one that does."
-            )
+            raise SearchError("the evaluator gave no timing, so nothing can be ranked. Use one that does.")
         if len(timing.core_time) != self.target.cores:
             raise SearchError(
                 f"the evaluator reports work for {counted(len(timing.core_time), 'core')}, and the target has "

@@ -14,7 +14,7 @@ from pimviz.pipeline.evaluate import Evaluation, StageBounds, stage_bounds
 
 Route = Literal["core", "link", "memory"]
 
-_CAUSES = {
+CAUSE_WORDS = {
     "compute": "compute",
     "link": "transfers over links",
     "memory": "memory access",
@@ -189,7 +189,7 @@ def _limit(evaluation: Evaluation, tying_edge: int | None) -> tuple[int, str]:
     causes = sorted(timing.critical_cycle.by_cause.items(), key=lambda item: -item[1])
     total = sum(ns for _, ns in causes)
     shares = [
-        f"{ns / total:.0%} {_CAUSES[cause]}"
+        f"{ns / total:.0%} {CAUSE_WORDS[cause]}"
         for rank, (cause, ns) in enumerate(causes[:3])
         if ns >= (_WORTH_NAMING if rank > 1 else 0.01) * total
     ]

@@ -78,11 +78,11 @@ class SearchTree:
         return path[::-1]
 
     def _fields(self, node: int, row: tuple[Any, ...]) -> dict[str, Any]:
-        bound, period, parent, outcome, kind, a, b, c, d = row
+        bound, period, parent, outcome, *move = row
         return {
             "id": node,
             "parent": parent if node else None,
-            "move": describe(kind, a, b, c, d, self._names),
+            "move": describe(move, self._names),
             "bound_ns": None if isnan(bound) else bound,
             "period_ns": None if isnan(period) else period,
             "estimated": outcome == Outcome.ESTIMATED,

@@ -22,29 +22,13 @@ _MOST_UNEVEN = 200
 
 
 @helper
-def _run_part(machine: Machine, part: int, highest_first: bool, cutoff: float) -> tuple[float, bool]:
-    clock: Row = machine.clock[0]
-    rounds = min(max(_EVENTS // clock.events_a_round, _LEAST_ROUNDS), _MOST_ROUNDS)
-    reset(machine, part, highest_first, whole(NEVER))
-    mean, since_round, since_ns = 0.0, 0, 0
-    for to_round in (_WARM_ROUNDS, _EARLY_ROUNDS, rounds):
-        stop = advance(machine, to_round, _MOST_UNEVEN * rounds * clock.events_a_round, True)
-        if stop == Stop.REPEATED:
-            samples = NEVER
-            for index in range(len(machine.cores)):
-                core: Row = machine.cores[index]
-                if core.state != State.OFF and core.state != State.SPINNING:
-                    samples = min(samples, core.round - core.saved_round)
-            return (clock.now - clock.saved_now) / samples, True
-        if stop != Stop.PAUSED:
-            return (0.0, True) if stop == Stop.STILL else (inf, False)
-        if clock.slowest_round < to_round:
-            return max(mean, clock.now / (clock.slowest_round + 1)), False
-        mean = (clock.now - since_ns) / (clock.slowest_round - since_round)
-        if to_round == _EARLY_ROUNDS and mean > cutoff * _HOPELESS:
-            break
-        since_round, since_ns = clock.slowest_round, clock.now
-    return mean, False
+def _proved_period(machine: Machine) -> float:
+    samples = NEVER
+    for index in range(len(machine.cores)):
+        core: Row = machine.cores[index]
+        if core.state != State.OFF and core.state != State.SPINNING:
+            samples = min(samples, core.round - core.saved_round)
+    return (machine.clock[0].now - machine.clock[0].saved_now) / samples
 
 
 @kernel
@@ -58,15 +42,31 @@ def _run(
 ) -> tuple[float, bool]:
     if not load(machine, chip, events, starts, registers):
         return inf, False
+    clock: Row = machine.clock[0]
+    rounds = min(max(_EVENTS // clock.events_a_round, _LEAST_ROUNDS), _MOST_ROUNDS)
     period, proved = 0.0, True
-    for part in range(machine.clock[0].parts):
-        for tie in range(2):
-            ns, repeated = _run_part(machine, part, tie > 0, cutoff)
-            period, proved = max(period, ns), proved and repeated
-            if period > cutoff:
-                return period, proved and not machine.clock[0].tied and machine.clock[0].parts == 1
-            if not machine.clock[0].tied:
+    for run in range(2 * clock.parts):
+        if run % 2 and not clock.tied:
+            continue
+        if period > cutoff:
+            return period, False
+        reset(machine, run // 2, run % 2 > 0, whole(NEVER))
+        mean, since_round, since_ns, stop = 0.0, 0, 0, Stop.PAUSED.value
+        for to_round in (_WARM_ROUNDS, _EARLY_ROUNDS, rounds):
+            stop = advance(machine, to_round, _MOST_UNEVEN * rounds * clock.events_a_round, rounds > 0)
+            if stop != Stop.PAUSED:
+                mean = (
+                    _proved_period(machine) if stop == Stop.REPEATED else 0.0 if stop == Stop.STILL else inf
+                )
                 break
+            if clock.slowest_round < to_round:
+                mean = max(mean, clock.now / (clock.slowest_round + 1))
+                break
+            mean = (clock.now - since_ns) / (clock.slowest_round - since_round)
+            if to_round == _EARLY_ROUNDS and mean > cutoff * _HOPELESS:
+                break
+            since_round, since_ns = clock.slowest_round, clock.now
+        period, proved = max(period, mean), proved and stop != Stop.PAUSED and mean < inf
     return period, proved
 
 

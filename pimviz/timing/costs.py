@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pimviz.compiled import Row, helper, inlined, whole_fields
 from pimviz.model.program import Op
 from pimviz.model.target import LocalMemory, Target
+from pimviz.reference_type import by_reference
 
 _FIGURES = whole_fields(
     "issue_ns signal_ns control_flits flit_bytes word_bytes read_ns write_ns "
@@ -18,6 +19,7 @@ _FIGURES = whole_fields(
 _TOO_LONG = 2**59
 
 
+@by_reference
 class Chip(NamedTuple):
     """A target as arrays."""
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pimviz.compiled import Row, helper, kernel, whole_fields
 from pimviz.model.program import Op
+from pimviz.reference_type import by_reference
 from pimviz.timing.costs import Chip, price
 from pimviz.timing.spans import SPAN
 
@@ -48,6 +49,7 @@ _CLOCK = whole_fields(
 )
 
 
+@by_reference
 class Machine(NamedTuple):
     clock: NDArray[np.void]
     ops: NDArray[np.void]
