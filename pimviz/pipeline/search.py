@@ -109,6 +109,7 @@ class Search:
         self._plan_turns()
 
     def _start_from(self, start: Schedule | None) -> None:
+        graph, target = self.graph, self.target
         self._starts = self._starting_plans(start)
         self._nodes = np.zeros(len(self._starts), NODE)
         for row, plan in enumerate(self._starts):
