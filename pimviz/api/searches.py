@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 from pimviz.api.designs import OnProgress, Settings, design_of, open_graph, own_schedule, search_options
 from pimviz.api.inputs import Source, TargetSource, load_schedule, open_source, tell
 from pimviz.model.errors import InputError, naming
-from pimviz.model.schedule import Schedule
+from pimviz.model.schedule import Rules, Schedule
 from pimviz.model.units import counted, format_ns
 from pimviz.model.validation import Record, Whole
 from pimviz.pipeline.options import SearchOptions
@@ -57,7 +57,7 @@ def schedule(
 
         result = engine.exhaustive(design.graph, design.target, options)
     else:
-        first = first.replace(**dict(options.rules)) if first else None
+        first = first.replace(**options.model_dump(include=set(Rules.model_fields))) if first else None
         result = _run(Search(design.graph, design.target, options, first), progress)
     if not (options.stages or options.max_stages):
         stages = counted(result.evaluation.schedule.stages, "stage")

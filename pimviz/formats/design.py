@@ -131,7 +131,7 @@ def pick_program_target(program: Program) -> Target:
 
 
 def _cores_filled(demands: list[int], graph: Graph, capacity: int) -> int:
-    """How many cores the weights take if tasks fill them in order; 0 if there are none or one is too large."""
+    """The cores that the weights take if tasks fill them in order; 0 if none do, or one is too large."""
     if not 0 < max(demands) <= capacity:
         return 0
     cores, free = 0, 0

@@ -55,6 +55,8 @@ def _parse(text: str) -> list[pydot.Dot]:
                 f"line {error.lineno:,} is not valid DOT: {error.line.strip()!r:.80}. Check its brackets, "
                 "put commas between attributes, and quote names that hold more than letters and digits."
             ) from None
+        except RecursionError:
+            raise InputError("its subgraphs are nested too deeply for pydot. Keep to 12 levels.") from None
         except (TypeError, AssertionError, pydot.Error):
             raise InputError(
                 "it is not DOT that pydot can read. Rename any attribute called name, src, dst or obj_dict."

@@ -20,7 +20,7 @@ def read_gml(text: str, name: str, options: ReadOptions) -> Graph:
     check_count(text.count("node ["), MAX_TASKS, "tasks")
     check_count(text.count("edge ["), MAX_EDGES, "edges")
     # Only NetworkX's own files announce their parallel edges.
-    text = re.sub(r"(?m)^[ \t]*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    text = re.sub(r"(?m)^(?:[^#\"\n]|\"[^\"\n]*\")*?\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
     try:
         graph = nx.parse_gml([line.rstrip() or " " for line in text.split("\n")], label=None)
     except nx.NetworkXError as error:

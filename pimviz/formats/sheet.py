@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from pimviz.model.errors import InputError
@@ -13,44 +12,39 @@ _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
 
 
-@dataclass(frozen=True)
 class Sheet:
-    """Each row is its line number and its cells, which may be fewer than the header's."""
-
-    delimiter: str
-    header: list[str]
-    rows: list[tuple[int, list[str]]]
-
-
-def read_sheet(text: str, likeness: Callable[[Sequence[str]], int], most_rows: int) -> Sheet:
     """The header is the first of the top rows with the greatest `likeness`. Raises InputError."""
-    top = text[:100_000]
-    candidates = [
-        ((likeness(cells), -line, len(cells)), delimiter, line, cells)
-        for delimiter in _DELIMITERS
-        for line, cells in islice(_rows(top, delimiter, strict=False), _TITLE_ROWS)
-    ]
-    if not candidates:
-        raise InputError("the table is empty. Add a header and a row for each task.")
-    _, delimiter, header_line, header = max(candidates)
-    if len(header) > MAX_COLUMNS:
-        raise InputError(f"it has more columns than the limit of {MAX_COLUMNS:,}. Remove those not needed.")
-    # Counting the rows first takes no memory, and keeping them does.
-    if text.count("\n") > most_rows and any(
-        islice(_rows(text, delimiter, strict=True), most_rows + _TITLE_ROWS, None)
-    ):
-        raise InputError(f"it has more rows than the limit of {most_rows:,}. Use a smaller input.")
-    rows = []
-    for line, cells in _rows(text, delimiter, strict=True):
-        if line <= header_line or cells == header:
-            continue
-        if len(cells) > len(header):
-            raise InputError(
-                f"line {line:,} has {len(cells)} cells and the header has {len(header)}. Put quotes round a "
-                f"cell that holds {delimiter!r}."
-            )
-        rows.append((line, cells))
-    return Sheet(delimiter, header, rows)
+
+    def __init__(self, text: str, likeness: Callable[[Sequence[str]], int]) -> None:
+        candidates = [
+            ((likeness(cells), -line, len(cells)), delimiter, line, cells)
+            for delimiter in _DELIMITERS
+            for line, cells in islice(_rows(text[:100_000], delimiter, strict=False), _TITLE_ROWS)
+        ]
+        if not candidates:
+            raise InputError("the table is empty. Add a header and a row for each task.")
+        self._text = text
+        _, self.delimiter, self._header_line, self.header = max(candidates)
+        if len(self.header) > MAX_COLUMNS:
+            raise InputError(f"it has more columns than the limit of {MAX_COLUMNS:,}. Remove some.")
+
+    def rows(self, most: int) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line number and its cells, which may be fewer than the header's."""
+        # Counting the rows first takes no memory, and keeping them does.
+        if self._text.count("\n") > most and any(islice(self._body(), most + 1, None)):
+            raise InputError(f"it has more rows than the limit of {most:,}. Use a smaller input.")
+        return self._body()
+
+    def _body(self) -> Iterator[tuple[int, list[str]]]:
+        for line, cells in _rows(self._text, self.delimiter, strict=True):
+            if line <= self._header_line or cells == self.header:
+                continue
+            if len(cells) > len(self.header):
+                raise InputError(
+                    f"line {line:,} has {len(cells)} cells and the header has {len(self.header)}. Put quotes "
+                    f"round a cell that holds {self.delimiter!r}."
+                )
+            yield line, cells
 
 
 def _rows(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:

@@ -10,7 +10,7 @@ from pimviz.formats.attributes import as_number, find_key, plain_key, unit_in
 from pimviz.formats.flat import flat_graph
 from pimviz.formats.numerals import Numerals
 from pimviz.formats.options import ReadOptions, unit_named
-from pimviz.formats.sheet import Sheet, read_sheet
+from pimviz.formats.sheet import Sheet
 from pimviz.model.errors import InputError, naming
 from pimviz.model.graph import Graph
 from pimviz.model.limits import MAX_EDGES, MAX_TASKS, check_count
@@ -37,7 +37,7 @@ Row = dict[str, Any]
 
 def read_table(text: str, name: str, options: ReadOptions) -> Graph:
     """Raises InputError, naming the line, and NeedsChoice if no column is known to hold the costs."""
-    sheet = read_sheet(text, _likeness, MAX_TASKS)
+    sheet = Sheet(text, _likeness)
     keys = _keys(sheet.header, options)
     notes: list[str] = []
     cost = find_key(options.cost or "cost_ns", [dict.fromkeys(keys)])
@@ -101,7 +101,7 @@ def _keys(header: Sequence[str], options: ReadOptions) -> list[str]:
 
 def _rows(sheet: Sheet, keys: Sequence[str], cost: str | None) -> dict[int, Row]:
     rows, blank = {}, {key: "" for key in keys if key in _HEADERS or key == cost}
-    for line, cells in sheet.rows:
+    for line, cells in sheet.rows(MAX_TASKS):
         row = blank | {key: cell for key, cell in zip(keys, cells, strict=False) if cell}
         row.pop("", None)
         if cells[0].startswith("#") and not any(cells[1:]):

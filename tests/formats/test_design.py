@@ -30,7 +30,9 @@ def test_only_shipped_files_can_be_read_as_samples(name):
 
 def test_the_default_sample_opens_already_scheduled():
     sample = SAMPLES[DEFAULT_SAMPLE]
-    design = open_design(sample.read(), sample=sample, progress=pytest.fail)
+    design = open_design(
+        sample.read(), sample=sample, progress=lambda *_: pytest.fail("copies were chosen anew")
+    )
     assert design.target == sample.read_target()
     design.schedule.check(design.graph, design.target)
 

@@ -24,7 +24,8 @@ def parts(content, name):
 
 
 def test_graphml_defaults_and_groups():
-    body = """<node id="a"/><node id="group"><graph><node id="b"><data key="c"> 5.0 </data></node></graph></node>
+    body = """<node id="a"/>
+    <node id="group"><graph><node id="b"><data key="c"> 5.0 </data></node></graph></node>
     <edge source="a" target="b" directed="true"><data key="b">64</data></edge>"""
     assert parts(graphml(body, "undirected"), "g.graphml") == ({"a": 9, "b": 5}, [("a", "b", 64)])
 
@@ -57,7 +58,7 @@ def test_a_strict_dot_graph_merges_its_parallel_edges():
 
 
 def test_deep_dot_subgraphs_are_read():
-    assert parts("digraph {" + "subgraph {" * 25 + "a [cost_ns=1]" + "}" * 26, "g.dot") == ({"a": 1}, [])
+    assert parts("digraph {" + "subgraph {" * 12 + "a [cost_ns=1]" + "}" * 13, "g.dot") == ({"a": 1}, [])
 
 
 def test_how_a_node_looks_is_not_offered_as_its_cost():
@@ -88,6 +89,7 @@ def test_a_pipedream_profile():
         ("g.gml", "graph [ node 5 ]", "not valid GML"),
         ("g.gml", 'graph [ node [ id 1 label "&#55357;" cost_ns 1 ] ]', "half of a character"),
         ("g.gml", "graph [ " + "a [ " * 2_000, "nested deeper"),
+        ("g.dot", "digraph " + "{" * 500, "nested too deeply"),
         ("g.dot", "graph { node [cost_ns=1] a -- b }", "undirected"),
         ("g.dot", "digraph { a [cost_ns=1e3] }", "'e3', after cost_ns=1, has no value"),
         ("g.dot", "digraph { a [cost_ns=1] }\n b -> c }", "line 2 is not valid DOT"),

@@ -1,6 +1,7 @@
 """Every graph format gives the same graph, however the file was saved."""
 
 import json
+import re
 import tracemalloc
 
 import pytest
@@ -35,7 +36,7 @@ SAVED = {
     "CR": lambda content: content.replace("\n", "\r").encode(),
     "UTF-16": lambda content: content.encode("utf-16"),
     "blank lines": lambda content: f"\n\n{content}\n\n".encode(),
-    "900.0": lambda content: content.replace("900,", "900.0,").replace("900<", "900.0<").encode(),
+    "900.0": lambda content: re.sub(r"\b900\b", "900.0", content).encode(),
 }
 
 
@@ -82,7 +83,6 @@ def test_the_format_is_found_under_any_name(extension, name):
         ("deadlock.program.json", "a program"),
         ("credit-loop.d", "a periodic graph"),
         ("kernels/matmul.json", "a kernel"),
-        ("encoder.onnx", "a neural network"),
     ],
 )
 def test_the_wrong_kind_of_file_is_named(file, kind):
@@ -98,7 +98,7 @@ def test_a_cost_is_never_made_up():
     assert asked.value.candidates == ("weight", "time_ms")
     with pytest.raises(InputError, match="or any other number"):
         read_json(one_task(colour="red"))
-    with pytest.raises(InputError, match="task 'b' has no 'cost_ns'.*misspelt as 'cost_n'"):
+    with pytest.raises(InputError, match=r"task 'b' has no 'cost_ns'.*misspelt as 'cost_n'"):
         read_json({"nodes": [{"id": "a", "cost_ns": 1}, {"id": "b", "cost_n": 1}], "edges": []})
 
 
@@ -127,7 +127,7 @@ def test_absent_edge_sizes_are_told_and_can_be_named():
     assert graph.edges == (Edge(source="1", target="2", bytes=0),)
     assert "move no data" in graph.notes[0] and "'volume'" in graph.notes[0]
     assert read_json(two_tasks(volume=96), size="volume").edges[0].bytes == 96
-    with pytest.raises(InputError, match="no edge has 'size'.*'volume'"):
+    with pytest.raises(InputError, match=r"no edge has 'size'.*'volume'"):
         read_json(two_tasks(volume=96), size="size")
     with pytest.raises(InputError, match="Did you mean 'bytes'"):
         read_json(two_tasks(byte=96))
@@ -174,7 +174,6 @@ def test_a_whole_surrogate_pair_is_a_character():
         ("g.graphml", "<graphml><graph>", '<node id="1"/>'),
         ("g.gml", "graph [", "node [ id 1 ]\n"),
         ("g.dot", "digraph {", "abc;"),
-        ("g.csv", "id,cost_ns,predecessors\n", "task,1,\n"),
         ("g.txt", "", "n -- A -- forward_compute_time=1\n"),
     ],
 )

@@ -70,6 +70,13 @@ def test_the_other_columns():
     assert (task.label, task.layer, task.weights, task.load_bytes) == ("Conv", "L", {"w0": 1, "w1": 2}, 1000)
 
 
+def test_too_many_rows_are_refused_and_empty_ones_do_not_count(monkeypatch):
+    monkeypatch.setattr("pimviz.formats.table.MAX_TASKS", 3)
+    assert len(table(CLEAN + ",,\n" * 9, cost="time_us").tasks) == 3
+    with pytest.raises(InputError, match="more rows than the limit of 3"):
+        table(CLEAN + "d,1,\n" * 9, cost="time_us")
+
+
 def test_columns_with_decimal_commas_are_offered_as_costs():
     with pytest.raises(NeedsChoice) as asked:
         table("id;Time (ms);preds;owner\na;1,5;;x\n")

@@ -44,7 +44,7 @@ def as_pipedream(graph):
     """A task has one output, so its edges take the size of the last."""
     sizes = {edge.source: edge.bytes for edge in graph.edges}
     layers = [
-        f"{task.id} -- Linear(4, 4) -- forward_compute_time={task.cost_ns / 1e6:.6f}, backward_compute_time=1.0, "
+        f"{task.id} -- Linear(4, 4) -- forward_compute_time={task.cost_ns / 1e6:.6f}, "
         f"activation_size={sizes.get(task.id, 0)}.000, parameter_size={sum(task.weights.values())}.000"
         for task in graph.tasks
     ]

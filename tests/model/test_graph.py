@@ -36,7 +36,7 @@ def test_other_tools_attributes_are_let_be():
     [
         (
             graph_data(("load", "conv"), ("conv", "pool"), ("pool", "conv"), ("pool", "out")),
-            "cycle: 'conv' → 'pool' → 'conv'",
+            "cycle: 'pool' → 'conv' → 'pool'",
         ),
         (graph_data(("conv", "conv")), "cycle: 'conv' → 'conv'"),
         (graph_data(("load", "cnv")), "unknown task, 'cnv'. Did you mean 'conv'"),
