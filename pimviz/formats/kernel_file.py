@@ -174,4 +174,5 @@ def kernel_from_json(data: object, name: str = "") -> Kernel:
         parameters,
         file.name or PurePath(name).stem,
         file.description,
+        data,
     )

@@ -34,6 +34,8 @@ class Kernel:
     parameters: Mapping[str, int] = field(default_factory=dict)
     name: str = ""
     description: str = ""
+    # The JSON that it was read from, for an editor.
+    document: object = field(default=None, repr=False)
 
     @cached_property
     def synced_by_hand(self) -> bool:

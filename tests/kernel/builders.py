@@ -88,7 +88,7 @@ def random_ops(seed, count=40, pipes=None, exotic=True):
 
 
 def prefetching_ops(seed, count=60):
-    """Bursts of loads listed well ahead of the ops that use them, which is how real kernels run out of ids."""
+    """Bursts of loads listed well ahead of the ops that use them, so that ids run out."""
     rng = random.Random(seed)
     body, loaded, computed = [], [], []
     while len(body) < count:

@@ -189,7 +189,7 @@ class _Checker:
         elif hazard := self.ops.hazard(producer, consumer):
             why = f"{hazard.text}, but other sync orders them already"
         else:
-            why = f"{self.ops.ids[consumer]} has no hazard with {self.ops.ids[producer]}, and no other op needs it"
+            why = f"{self.ops.ids[consumer]} has no hazard with {self.ops.ids[producer]}"
         return Finding("needless flag", f"{self.name(set_at)} and its wait can go: {why}.", (set_at, wait_at))
 
     def hazards(self, steps: Steps) -> dict[int, tuple[int, int]]:

@@ -1,0 +1,183 @@
+"""The Kernel page: one kernel's pipes, flags and passes."""
+
+from functools import partial
+
+import streamlit as st
+
+from pimviz.app.components.mount import mount
+from pimviz.app.desk import desk_of
+from pimviz.app.figures import change_text
+from pimviz.app.guard import COOKIE
+from pimviz.app.pages.kernel_bench import Bench
+from pimviz.app.pages.kernel_controls import kernel_sidebar, source_editor
+from pimviz.app.pages.pipeline import open_tab
+from pimviz.app.panels.chart import chart_panel
+from pimviz.app.panels.timeline import bars_panel
+from pimviz.kernel.compare import COLUMNS
+from pimviz.kernel.explain import Explanation, explain, headline
+from pimviz.kernel.listing import Code
+from pimviz.kernel.source import Kernel
+from pimviz.model.units import counted
+from pimviz.views.kernel_graph import control_graph_charts
+from pimviz.views.kernel_ids import pool_sweep_chart
+from pimviz.views.kernel_lists import pass_list, writers_of_operands
+
+_LOWER_HEIGHT = 300
+_HINT = "Click an arrow to see the hazard that its flag guards, or an op to see its addresses"
+
+
+def _head(bench: Bench) -> None:
+    build, before = bench.build, bench.makespan_before
+    figures, report, makespan = build.figures, build.report, build.run.makespan
+    shown = [
+        (
+            "Makespan",
+            "deadlock" if makespan is None else counted(makespan, "cycle"),
+            "When the last pipe is done",
+        ),
+        ("pairs", f"{figures.pairs:,}", "Sets, each with its wait"),
+        ("barriers", f"{figures.barriers:,}", "Each drains a pipe, or a whole core"),
+        ("rendezvous", f"{figures.rendezvous:,}", "Each drains all three cores"),
+        (
+            "peak live ids",
+            f"{figures.peak_live_ids:,}",
+            "The most ids of one pool that are taken at once in the list",
+        ),
+    ]
+    head = {
+        "figures": shown,
+        "change": None if makespan is None else change_text(makespan, before),
+        "faster": (makespan or 0) < (before or 0),
+        "verdict": report.verdict,
+        "tone": "bad" if not report.ok else "wary" if report.findings else "good",
+        "about": build.kernel.description or f"{build.kernel.name}: {counted(len(build.ops), 'op')}.",
+        "refusal": bench.refusal,
+    }
+    mount("kernel_head", head, key="kernel_head")
+
+
+def _unchosen(bench: Bench) -> Explanation:
+    report = bench.build.report
+    if report.ok:
+        return Explanation(_HINT, (headline(bench.build),), ())
+    return Explanation(
+        f"The first fault is a {report.findings[0].kind}".replace("a u", "an u"),
+        (report.findings[0].text,),
+        (),
+    )
+
+
+def _inspector(bench: Bench, explained: Explanation) -> None:
+    build, position = bench.build, bench.position
+    actions = {}
+    if position is not None:
+        code, both = (
+            build.listing["code"][position],
+            sorted({position, build.report.partner.get(position, position)}),
+        )
+        if code not in (Code.RUN, Code.PHASE):
+            actions["Remove the flag" if len(both) > 1 else "Remove it"] = (
+                partial(bench.remove, both),
+                "See what the checker says without it",
+            )
+        if len(both) > 1:
+            sets = [at for at in both if build.listing["code"][at] == Code.SET]
+            actions["Remove only its set"] = (
+                partial(bench.remove, sets),
+                "Leave the wait with nothing to end it",
+            )
+    if removed := len(build.options.without):
+        actions[f"Put back {counted(removed, 'instruction')}"] = partial(bench.change), "Undo every removal"
+    if position is not None:
+        actions["Close"] = partial(bench.pick, position), "Show the whole timeline again"
+    buttons = [(text, text, meaning) for text, (_, meaning) in actions.items()]
+    mount(
+        "kernel_inspector",
+        {"title": explained.title, "lines": explained.lines, "actions": buttons},
+        key="kernel_inspector",
+        on={"act": lambda text: text in actions and actions[text][0]()},
+    )
+
+
+def _timeline_tab(bench: Bench) -> None:
+    views, build, timeline = bench.views, bench.build, bench.views.timeline
+    explained = _unchosen(bench) if bench.position is None else explain(build, bench.position)
+
+    def pick_bar(bar: int) -> None:
+        if 0 <= bar < len(timeline.bars):
+            bench.pick(int(timeline.bars["text"][bar]))
+
+    key, chosen = f"kernel_timeline_{bench.opened}", timeline.bars_of(explained.related)
+    bars_panel(
+        timeline, key=key, height=max(300, 96 + 26 * len(timeline.rows)), on_click=pick_bar, chosen=chosen
+    )
+    _inspector(bench, explained)
+    lists, ids = st.columns(2)
+    first = 0 if build.report.findings else 2 if views.lists[2].entries else 1
+    with lists:
+        shown = {"lists": views.lists, "first": first, "chosen": explained.related, "height": _LOWER_HEIGHT}
+        mount("kernel_lists", shown, key="kernel_lists", on={"choose": bench.pick})
+    with ids:
+        chart_panel(
+            views.live_ids, key=f"kernel_live_{bench.opened}", height=_LOWER_HEIGHT, on_pick=bench.pick
+        )
+
+
+def _graph_tab(bench: Bench) -> None:
+    build, node = bench.build, bench.node
+    chosen = [] if node is None else [node, *writers_of_operands(build.kernel, node)]
+    charts = control_graph_charts(build, chosen)
+    pictures, reasons = st.columns([2, 1])
+    with pictures:
+        chart_panel(
+            *charts, key=f"kernel_graph_{bench.opened}", height=charts[0].height, on_pick=bench.pick_node
+        )
+    with reasons:
+        shown = {
+            "lists": [pass_list(build)],
+            "first": 0,
+            "chosen": chosen[:1],
+            "height": min(charts[0].height, 640),
+        }
+        mount("kernel_lists", shown, key="kernel_reasons", on={"choose": bench.pick_node})
+
+
+def _compare_tab(bench: Bench) -> None:
+    with st.spinner("Synchronising the same ops in other ways"):
+        others, sizes = bench.views.comparison
+    st.table(
+        [dict(zip(("Synchronised by", *COLUMNS), one.cells(), strict=True)) for one in others],
+        hide_index=True,
+        border="horizontal",
+    )
+    unlimited = others[1].figures
+    chart = pool_sweep_chart(sizes, unlimited.makespan_cycles if unlimited else None)
+    chart_panel(
+        chart,
+        key=f"kernel_sweep_{bench.opened}",
+        height=340,
+        on_pick=lambda ids: bench.change(ids=ids, sync="insert"),
+    )
+
+
+def kernel_page(opened: Kernel | None = None) -> None:
+    """`opened` is a kernel that came through the app's own uploader or its command line."""
+    if "kernel_bench" not in st.session_state:
+        with st.spinner("Building the kernel. The first time, its passes are compiled."):
+            st.session_state.kernel_bench = Bench(
+                desk_of(st.context.cookies.get(COOKIE)), st.query_params.to_dict()
+            )
+    bench: Bench = st.session_state.kernel_bench
+    bench.take(opened)
+    with st.container(gap=None):
+        _head(bench)
+        tabs = {
+            "Timeline": partial(_timeline_tab, bench),
+            "Control graph": partial(_graph_tab, bench),
+            "Compare": partial(_compare_tab, bench),
+            "Source": partial(source_editor, bench),
+        }
+        open_tab(tabs, "kernel_view")
+    with st.sidebar:
+        kernel_sidebar(bench)
+        mount("address", bench.query(), key="kernel_address")

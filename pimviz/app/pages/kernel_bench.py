@@ -1,0 +1,162 @@
+"""What one tab has open on the Kernel page: a kernel, the passes' switches, and what is chosen."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from pimviz.app.desk import Desk
+from pimviz.app.work import sentence
+from pimviz.formats.load import read
+from pimviz.formats.samples import SAMPLES
+from pimviz.formats.text import parse_json
+from pimviz.kernel.build import KernelBuild, build_kernel
+from pimviz.kernel.compare import Alternative, PoolSize, alternatives, sweep_ids
+from pimviz.kernel.options import DEFAULTS, KernelOptions
+from pimviz.kernel.source import Kernel
+from pimviz.model.errors import InputError, PimvizError, naming
+from pimviz.views.chart import Chart
+from pimviz.views.kernel_ids import live_ids_chart
+from pimviz.views.kernel_lists import EntryList, run_lists
+from pimviz.views.kernel_timeline import KernelTimeline, kernel_timeline
+
+KERNEL_SAMPLES = {name: sample for name, sample in SAMPLES.items() if sample.kind == "kernel"}
+FIRST_SAMPLE = "vector-add"
+OWN = "own"
+# A browser's own kernel outlasts a reload, for as long as its desk does.
+_own_kernels: WeakKeyDictionary[Desk, Kernel] = WeakKeyDictionary()
+
+
+class Views:
+    """A build's pictures, each made once, when it is first shown."""
+
+    def __init__(self, build: KernelBuild) -> None:
+        self.build = build
+
+    @cached_property
+    def timeline(self) -> KernelTimeline:
+        return kernel_timeline(self.build)
+
+    @cached_property
+    def lists(self) -> list[EntryList]:
+        return run_lists(self.build)
+
+    @cached_property
+    def live_ids(self) -> Chart:
+        return live_ids_chart(self.build)
+
+    @cached_property
+    def comparison(self) -> tuple[tuple[Alternative, ...], tuple[PoolSize, ...]]:
+        return alternatives(self.build), sweep_ids(self.build)
+
+
+class Bench:
+    """A change that is refused leaves the last good build, and says why in `refusal`."""
+
+    views: Views
+
+    def __init__(self, desk: Desk, query: Mapping[str, str]) -> None:
+        self.desk = desk
+        self.which = FIRST_SAMPLE
+        self.handed_over: Kernel | None = None
+        self.refusal: str | None = None
+        self.makespan_before: int | None = None
+        # A position in the listing, and a node of the control graph.
+        self.position: int | None = None
+        self.node: int | None = None
+        # Counts the kernels opened, so that each gets a fresh zoom and editor.
+        self.opened = 0
+        self.choose(FIRST_SAMPLE)
+        if "kernel" in query:
+            self.choose(query["kernel"])
+        if "kernel_options" in query and not self.refusal:
+            with self._refusing(), naming("The address"):
+                options = KernelOptions.parse(parse_json(query["kernel_options"].encode(errors="replace")))
+                if options.merge == "exhaustive":
+                    raise InputError("the page does not search exhaustively. Use `pimviz kernel` for that.")
+                self.views = Views(build_kernel(self.build.kernel, options))
+
+    @property
+    def build(self) -> KernelBuild:
+        return self.views.build
+
+    @property
+    def own(self) -> Kernel | None:
+        return _own_kernels.get(self.desk)
+
+    def query(self) -> dict[str, str | None]:
+        """What the page's address should hold."""
+        changed = self.build.options.model_dump(mode="json", exclude_defaults=True)
+        return {
+            "kernel": self.which,
+            "kernel_options": json.dumps(changed, separators=(",", ":")) if changed else None,
+        }
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        self.refusal = None
+        try:
+            yield
+        except PimvizError as error:
+            self.refusal = sentence(error)
+
+    def _open(self, kernel: object, which: str, options: KernelOptions = DEFAULTS) -> None:
+        if not isinstance(kernel, Kernel):
+            raise InputError("this is not a kernel, which has a 'body'. Open it on the Pipeline page.")
+        with naming(kernel.name):
+            self.views = Views(build_kernel(kernel, options))
+        self.which, self.opened = which, self.opened + 1
+        self.makespan_before = self.position = self.node = None
+        if which == OWN:
+            _own_kernels[self.desk] = kernel
+
+    def choose(self, which: str) -> None:
+        """Open a sample by its name, or the browser's own kernel."""
+        with self._refusing():
+            if which not in KERNEL_SAMPLES and not (which == OWN and self.own):
+                raise InputError(
+                    "the address names a kernel that is not here. Choose a sample, or open its file."
+                )
+            self._open(self.own if which == OWN else KERNEL_SAMPLES[which].read(), which)
+
+    def take(self, kernel: Kernel | None) -> None:
+        """Open a kernel that the rest of the app has read, the first time that it is offered."""
+        if kernel is not None and kernel is not self.handed_over:
+            self.handed_over = kernel
+            with self._refusing():
+                self._open(kernel, OWN)
+
+    def upload(self, name: str, content: bytes) -> None:
+        with self._refusing():
+            self._open(read(content, name), OWN)
+
+    def edit(self, text: str) -> None:
+        """Replace the kernel, keeping the switches."""
+        with self._refusing():
+            before, options = self.build.run.makespan, self.build.options.replace(without=(), slots=None)
+            self._open(read(text.encode(errors="replace"), "Your kernel.json"), OWN, options)
+            self.makespan_before = before
+
+    def change(self, **changes: object) -> None:
+        """Flags that were taken out come back, since the listing will be another."""
+        with self._refusing():
+            build = build_kernel(self.build.kernel, self.build.options.replace(**{"without": ()} | changes))
+            self.makespan_before, self.views, self.position = self.build.run.makespan, Views(build), None
+
+    def remove(self, positions: list[int]) -> None:
+        """Take out instructions by their positions in the listing as it is shown."""
+        without = self.build.options.without
+        at_first = np.delete(np.arange(len(self.build.listing) + len(without)), sorted(without))
+        self.change(without=without.union(at_first[positions].tolist()))
+
+    def pick(self, position: int) -> None:
+        """Choose an instruction, or let go of the chosen one. A click on an older picture may miss."""
+        self.position = (
+            position if position != self.position and 0 <= position < len(self.build.listing) else None
+        )
+
+    def pick_node(self, node: int) -> None:
+        self.node = node if node != self.node and node in self.build.kernel.graph.place else None
