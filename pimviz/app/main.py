@@ -28,14 +28,15 @@ def _page_switch(session: Session) -> None:
     def switch(page: str) -> None:
         session.on_kernel_page = page == "Kernel"
 
-    options = mirroring("page", "Kernel" if session.on_kernel_page else "Pipeline", switch)
+    page = "Kernel" if session.on_kernel_page else "Pipeline"
     st.sidebar.segmented_control(
         "Page",
         ["Pipeline", "Kernel"],
         required=True,
         label_visibility="collapsed",
         width="stretch",
-        **options,
+        default=page,
+        **mirroring("page", page, switch),
     )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pimviz.app.jobs import Job, Report
+from pimviz.app.jobs import Job
 from pimviz.app.work import Notice, Work, free_options
 from pimviz.formats.project import Entry
 from pimviz.model.schedule import Schedule
@@ -30,21 +30,15 @@ class BackgroundSearch:
             work.search, work.notice = cls(work, budget, keep_stages, seed), None
 
     def _run(self) -> None:
-        def search(report: Report) -> SearchResult:
-            def keep(progress: Progress) -> None:
-                self.progress = progress
-                report(progress.evaluations, progress.budget)
-                if self.stopping:
-                    self._search.stop()
+        self.job: Job[SearchResult] | None = Job("The search", lambda _: self._search.run(self._keep))
 
-            return self._search.run(keep)
-
-        self.stopping = False
-        self.job: Job[SearchResult] | None = Job("The search", search)
+    def _keep(self, progress: Progress) -> None:
+        self.progress = progress
 
     def stop(self) -> None:
-        self.stopping = True
-        self._search.stop()
+        # A stop that came too late would end the next run instead.
+        if self.job and not self.job.finished():
+            self._search.stop()
 
     def resume(self) -> None:
         """Go on from where it stopped; if it had used its budget, for as long again."""

@@ -11,7 +11,6 @@ OPTIONS: dict[str, object] = {
     "client.showErrorLinks": False,
     "client.showSidebarNavigation": False,
     "client.toolbarMode": "viewer",
-    "global.disableWidgetStateDuplicationWarning": True,
     # A full collection after each rerun would take longer than the rerun.
     "runner.postScriptGC": False,
     "server.fileWatcherType": "none",

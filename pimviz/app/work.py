@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -51,6 +52,7 @@ class Opened:
     def __init__(self, name: str, sample: str | None) -> None:
         self.id = secrets.token_hex(4)
         self.name, self.sample = name, sample
+        self.opened_at = time.monotonic()
         self.notice: Notice | None = None
 
     @property

@@ -77,7 +77,7 @@ class Explorer:
 
     def boundary_x(self, boundary):
         """Where a cut before this node would be."""
-        sheet = self.board.locator(".sheet").bounding_box()
+        sheet = self.board.locator(".drawing").bounding_box()
         return sheet["x"] + sheet["width"] * boundary / self.board.locator(".node").count()
 
     def hold(self, cut, boundary):
@@ -109,7 +109,7 @@ class Explorer:
 
     def tab_to(self, target):
         """Press Tab until this has the focus."""
-        for _ in range(80):
+        for _ in range(60):
             if target.evaluate("node => node.getRootNode().activeElement === node"):
                 return
             self.page.keyboard.press("Tab")

@@ -46,11 +46,11 @@ def period_after(name, edit, *arguments):
 def test_the_lessons_say_what_the_engine_finds():
     buffers = [period_after("lesson-skip", actions.set_rule, "buffers", depth) for depth in (3, 4)]
     assert buffers[0] == buffers[1]
-    one, two, three, four = (
-        period_after("lesson-memory", actions.set_stages, count) for count in (1, 2, 3, 4)
-    )
-    assert two < one < four
-    assert two < three
+    work = opened("lesson-memory")
+    for cut in (0, 1, 0):
+        actions.remove_cut(work, cut)
+    four, three, two, one = (entry.period_ns for entry in work.history.entries)
+    assert two < one < three < four
     assert period_after("lesson-barrier", actions.set_stages, 8) > LESSONS["lesson-barrier"].goal_ns
     by_cause = opened("lesson-contention").now.evaluation.timing.critical_cycle.by_cause
     assert max(by_cause, key=by_cause.get) == "contention"

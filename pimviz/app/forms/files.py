@@ -60,7 +60,7 @@ def question_form(session: Session, question: Question) -> None:
             given = {name: size for name, size in sizes.items() if size}
             options = replace(question.options, dimensions={**question.options.dimensions, **given})
         with st.container(horizontal=True):
-            submitted = st.form_submit_button("Open", type="primary")
+            submitted = st.form_submit_button("Open the file", type="primary")
             cancelled = st.form_submit_button("Cancel")
     if submitted or cancelled:
         session.question = None

@@ -5,6 +5,7 @@ import streamlit as st
 from pimviz.app.forms.controls import doing
 from pimviz.app.panels.tree import tree_panel
 from pimviz.app.searching import BackgroundSearch
+from pimviz.app.warm_up import COMPILING, compiling
 from pimviz.app.work import Work
 from pimviz.model.limits import MAX_BUDGET
 from pimviz.model.units import counted, format_ns
@@ -19,18 +20,16 @@ def search_progress(search: BackgroundSearch) -> None:
     job, progress = search.job, search.progress
     if job is None or job.finished():
         st.rerun()
-    text = "Searching…"
+    text = COMPILING if compiling.is_set() else "Searching…"
     if progress:
         done = f"{progress.evaluations:,} of {counted(progress.budget, 'simulation')}"
         text = f"Searching: {done}, best {format_ns(progress.best_ns)}"
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(job.share, text)
+        st.progress(progress.share if progress else 0, text)
         st.button("Stop", on_click=search.stop, size="small")
 
 
 def _tree(work: Work, search: BackgroundSearch) -> None:
-    if search.job and not search.progress:
-        return
     result = search.result()
     node, entry = search.loaded or (None, None)
     current = node if entry == work.now.entry.number else None

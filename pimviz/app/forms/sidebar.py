@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import count
 from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
 
 from pimviz.app import actions
-from pimviz.app.forms.controls import doing, mirroring
+from pimviz.app.forms.controls import choice_of, doing, mirroring
 from pimviz.app.forms.files import typed_graph_dialog
 from pimviz.app.forms.target import target_dialog
 from pimviz.app.lessons import LESSONS
@@ -24,8 +25,8 @@ from pimviz.timing.result import Timing
 
 _KINDS = {"network": "Network", "graph": "Graph", "program": "Program", "periodic": "Periodic graph"}
 _SHIPPED = {
-    **{name: f"Lesson {number}: {lesson.title}" for number, (name, lesson) in enumerate(LESSONS.items(), 1)},
-    **{name: f"{_KINDS[s.kind]}: {s.title}" for name, s in SAMPLES.items() if s.kind in _KINDS},
+    **{f"Lesson {number}: {lesson.title}": name for number, (name, lesson) in enumerate(LESSONS.items(), 1)},
+    **{f"{_KINDS[s.kind]}: {s.title}": name for name, s in SAMPLES.items() if s.kind in _KINDS},
 }
 _RULES = {
     "barrier": (
@@ -43,29 +44,23 @@ _RULES = {
 }
 
 
-def _kept_name(opened: Opened) -> str:
-    edits = len(opened.history.entries) - 1 if isinstance(opened, Work) else 0
-    return f"{opened.name} ({counted(edits, 'edit')})" if edits else opened.name
-
-
 def _picker(session: Session) -> None:
-    kept = {opened.id: opened for opened in session.desk.precious()}
-    names = {id: _kept_name(opened) for id, opened in kept.items()}
-    # The list tells its entries apart by their text.
-    repeated = {name for name in names.values() if list(names.values()).count(name) > 1}
-    names = {id: f"{name}, {id[:4]}" if name in repeated else name for id, name in names.items()} | _SHIPPED
+    options: dict[str, Opened | str] = {}
+    # Numbered from the oldest, so that a name stays as it is when more is opened.
+    for kept in sorted(session.desk.precious(), key=lambda opened: opened.opened_at):
+        names = (f"Yours: {kept.name}" + f" ({number})" * (number > 1) for number in count(1))
+        options[next(name for name in names if name not in options)] = kept
+    options |= _SHIPPED
     opened = session.opened
-    current = opened and (opened.id if opened.id in kept else opened.sample)
+    shown = (name for name, option in options.items() if opened and option in (opened, opened.sample))
 
-    def choose(choice: str) -> None:
-        if choice in kept:
-            session.show(kept[choice])
-        elif choice in _SHIPPED:
-            session.open_sample(choice)
+    def choose(option: Opened | str) -> None:
+        if isinstance(option, Opened):
+            session.show(option)
+        else:
+            session.open_sample(option)
 
-    options = mirroring("picker", names.get(current or ""), lambda name: choose(by_name.get(name, "")))
-    by_name = {name: choice for choice, name in names.items()}
-    st.selectbox("Samples, lessons and your work", by_name, **options)
+    choice_of("Samples, lessons and your work", options, next(shown, None), choose)
 
 
 def _uploader(session: Session) -> None:
@@ -95,9 +90,7 @@ def _target(session: Session, current: Target, needs_crossbars: bool) -> None:
     by_name = {f"{t.name or 'Your own'}: {counted(t.cores, 'core')}": t for t in (*offered, current)}
     name = next(name for name, target in by_name.items() if target is current)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        st.selectbox(
-            "Target", by_name, **mirroring("target", name, lambda name: session.set_target(by_name[name]))
-        )
+        choice_of("Target", by_name, name, session.set_target)
         if st.button("Edit", key="edit_target"):
             target_dialog(session, current)
 
@@ -111,9 +104,9 @@ def _rules(work: Work) -> None:
 
     most = min(len(entry.graph.tasks), entry.target.cores)
     stages = mirroring("stages", schedule.stages, doing(work, actions.set_stages, work))
-    st.number_input("Stages", 1, most, **stages)
+    st.number_input("Stages", 1, most, schedule.stages, **stages)
     about = "How many samples an edge through the shared memory can hold."
-    st.number_input("Buffers", 1, MAX_BUFFERS, help=about, **rule("buffers"))
+    st.number_input("Buffers", 1, MAX_BUFFERS, schedule.buffers, help=about, **rule("buffers"))
     note = f"They take {format_bytes(summary.buffer_bytes)} of shared memory."
     if set(summary.tying_edges).intersection(summary.skip_edges):
         note += " :red[The full buffer of an edge that skips a stage is holding up the period.]"
@@ -124,6 +117,7 @@ def _rules(work: Work) -> None:
         st.segmented_control(
             name.title(),
             labels,
+            default=getattr(schedule, name),
             format_func=labels.__getitem__,
             required=True,
             help=about,

@@ -52,7 +52,7 @@ function undoKeys(board, signal) {
 
 export default define(({ root, send, signal, memory }) => {
   memory.follow ??= true;
-  const [top, tools, gutter, sheet, bottom] = ["top", "toolbar", "gutter", "sheet", "inspector"].map((name) => el("div", { class: name }));
+  const [top, tools, gutter, sheet, bottom] = ["top", "toolbar", "gutter", "drawing", "inspector"].map((name) => el("div", { class: name }));
   const scroller = el("div", { class: "scroller" }, sheet);
   root.append(top, tools, el("div", { class: "stages" }, gutter, scroller), bottom);
 

@@ -8,7 +8,8 @@ import { formatBytes } from "./units.js";
 export function cutHandles(board) {
   const handles = el("div");
   const adder = el("button", { class: "adder", title: "Add a cut here", "aria-label": "Add a cut here", tabindex: -1, hidden: "" }, "+");
-  board.sheet.append(adder, handles);
+  // First for the Tab key, so that nothing lies between a chosen task and its controls.
+  board.sheet.prepend(adder, handles);
   const drawLandscape = landscape(board);
   const oracle = previews(board, () => board.drawHeld());
   const pointerX = (event) => event.clientX - board.sheet.getBoundingClientRect().left;

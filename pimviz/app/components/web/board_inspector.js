@@ -15,7 +15,9 @@ function numberField(label, value, most, apply, least = 0) {
     value = target.valueAsNumber;
     apply(value);
   };
-  const onkeydown = (event) => event.key === "Enter" && submit(event);
+  const onkeydown = (event) => {
+    if (event.key === "Enter") submit(event);
+  };
   const style = `width:${Math.max(String(value).length, 2) + 3}ch`;
   return el("label", {}, label, el("input", { type: "number", min: least, max: most, value, style, "data-focus": label, onblur: submit, onkeydown }));
 }
@@ -44,7 +46,7 @@ function taskControls(board, position) {
 
 function stageControls(board, stage) {
   const [title, ...facts] = describeStage(stage, board.data);
-  return [el("b", {}, title), budgetButton(board, stage, -1, "line"), budgetButton(board, stage, 1, "line"), about(`It ${facts.join(", ")}.`)];
+  return [el("b", {}, title), budgetButton(board, stage, -1, "line"), budgetButton(board, stage, 1, "line"), about(`It ${facts.join(", ")}. The + and − keys change its cores.`)];
 }
 
 function cutControls(board, cut) {

@@ -27,9 +27,13 @@ function heading(board, stage, left, width, cores) {
   const band = picture.bands[stage];
   const colour = board.theme.of(band.colour);
   const moving = board.hold && board.hold.boundary !== board.hold.origin && [0, 1].includes(stage - board.hold.cut);
+  const onkeydown = ({ key }) => {
+    const step = { "+": 1, "=": 1, "-": -1 }[key];
+    if (step) board.act("set_budget", { stage, cores: band.cores + step });
+  };
   const name = el(
     "button",
-    { class: "name", style: `background:${colour};color:${textOn(colour)}`, "aria-label": `Stage ${stage}`, "data-focus": `stage ${stage}`, onclick: () => board.choose({ stage }) },
+    { class: "name", style: `background:${colour};color:${textOn(colour)}`, "aria-label": `Stage ${stage}`, "data-focus": `stage ${stage}`, onclick: () => board.choose({ stage }), onkeydown },
     width > 58 ? `Stage ${stage}` : width > 13 ? stage : "",
   );
   const count = el("span", { "data-cores": stage }, width > 104 ? counted(cores, "core") : width > 11 ? cores : "");

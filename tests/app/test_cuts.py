@@ -1,0 +1,125 @@
+"""Dragging and stepping cuts in a real browser."""
+
+from playwright.sync_api import expect
+
+from pimviz.app.lessons import LESSONS
+from pimviz.app.opening import sample_contents
+from pimviz.model.schedule import Schedule
+from pimviz.pipeline.edits import move_cut
+from pimviz.pipeline.evaluate import evaluate
+from tests.app.explorer import Explorer
+
+
+def period_with_cut(project, position, follow=True, cut=0):
+    moved = move_cut(project.graph, project.target, project.schedule, cut, position, follow)
+    return evaluate(project.graph, moved, project.target).timing.period
+
+
+def test_the_app_opens_on_a_network_in_one_screen_and_calls_no_other_site(page, server):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    app = Explorer(page, server)
+    project = sample_contents("resnet18").subject
+    app.expect_period(evaluate(project.graph, project.schedule, project.target).timing.period)
+    for part in (app.period, app.cut(0), app.view("timeline").locator("canvas").first):
+        expect(part).to_be_in_viewport(ratio=1)
+    expect(app.node("conv1").first).to_be_visible()
+    layers = app.board.locator(".node").count()
+    app.press("By task")
+    expect(app.board.locator(".node")).to_have_count(len(project.graph.tasks))
+    assert layers < len(project.graph.tasks)
+
+    position = int(app.cut(0).get_attribute("aria-valuenow")) - 1
+    app.button("Cores stay").click()
+    app.cut(0).press("ArrowLeft")
+    app.expect_period(period_with_cut(project, position, follow=False))
+    assert all(url.startswith((server, "data:", "blob:")) for url in requests)
+
+
+def test_a_drag_shows_the_exact_period_before_release_and_then_the_search_goes_on(page, server):
+    app, project = Explorer(page, f"{server}?sample=lesson-balance"), LESSONS["lesson-balance"].project
+    drawn = app.view("timeline").get_attribute("data-updates")
+    app.hold(0, 2)
+    app.expect_period(period_with_cut(project, 2))
+    page.mouse.move(app.boundary_x(5), app.grip(0)[1], steps=6)
+    app.expect_period(period_with_cut(project, 5))
+    expect(app.board.locator(".landscape .point")).to_have_count(6)
+    expect(app.board.locator(".landscape")).to_contain_text(f"best {period_with_cut(project, 3)}")
+    expect(app.button("Undo")).to_be_disabled()
+    app.release()
+    app.expect_period(period_with_cut(project, 5))
+    expect(app.figure("change")).to_have_text("▼ 17%")
+    expect(app.view("timeline")).not_to_have_attribute("data-updates", drawn)
+
+    app.button("Optimise").click()
+    expect(app.figure("lesson")).to_contain_text("You beat")
+    app.tab("Search tree")
+    with app.changing():
+        app.click_mark("tree", "Candidate 0")
+    app.expect_period(period_with_cut(project, 5))
+    loaded = Schedule.from_json(app.download_json("Schedule"))
+    app.expect_period(evaluate(project.graph, loaded, project.target).timing.period)
+
+
+def test_a_misfit_is_hatched_and_refused_and_the_picture_stays(page, server):
+    app = Explorer(page, f"{server}?sample=lesson-weights")
+    before = app.period_ns()
+    app.hold(0, 2)
+    expect(app.board.locator(".landscape .misfit")).to_have_count(3)
+    expect(app.board.get_by_role("status")).to_contain_text("weights")
+    app.release()
+    expect(app.refusal).to_contain_text("weights")
+    expect(app.cut(0)).to_have_attribute("aria-valuenow", "3")
+    assert app.period_ns() == before
+
+
+def test_cuts_can_be_edited_by_keyboard_alone(page, server):
+    app, project = Explorer(page, f"{server}?sample=lesson-balance"), LESSONS["lesson-balance"].project
+    keys = page.keyboard
+    app.tab_to(app.cut(0))
+    keys.press("Home")
+    app.expect_period(period_with_cut(project, 1))
+    keys.press("Escape")
+    app.expect_period(period_with_cut(project, 6))
+    keys.press("ArrowLeft")
+    keys.press("ArrowLeft")
+    with app.changing():
+        keys.press("Enter")
+    expect(app.cut(0)).to_be_focused()
+    app.expect_period(period_with_cut(project, 4))
+    with app.changing():
+        keys.press("Delete")
+    expect(app.cut(0)).to_have_count(0)
+
+    app.tab_to(app.node("scale"))
+    keys.press("ArrowRight")
+    keys.press("ArrowRight")
+    app.tab_to(app.button("Cut before"))
+    with app.changing():
+        keys.press("Enter")
+    app.expect_period(period_with_cut(project, 2))
+    with app.changing():
+        keys.press("Control+z")
+    expect(app.cut(0)).to_have_count(0)
+    with app.changing():
+        keys.press("Control+y")
+    expect(app.cut(0)).to_have_attribute("aria-valuenow", "2")
+
+
+def test_cores_follow_a_cut_or_stay_and_cuts_and_budgets_change_by_pointer(page, server):
+    app = Explorer(page, f"{server}?sample=lesson-barrier")
+    cores = app.board.locator("[data-cores]")
+    app.drag(0, 4)
+    expect(cores).to_have_text(["4 cores", "4 cores"])
+    app.button("Cores stay").click()
+    with app.changing():
+        app.hold(0, 5)
+        page.mouse.up()
+    expect(app.refusal).to_contain_text("tage 0")
+
+    page.mouse.move(app.boundary_x(2), app.grip(0)[1])
+    app.press("Add a cut here")
+    expect(cores).to_have_text(["2 cores", "2 cores", "4 cores"])
+    app.cut(1).locator(".grip").click()
+    app.press("Remove cut")
+    expect(cores).to_have_text(["2 cores", "6 cores"])

@@ -1,0 +1,133 @@
+"""Opening, saving and keeping work in a real browser."""
+
+from onnx import TensorProto, helper
+from playwright.sync_api import expect
+
+from pimviz.formats.samples import sample_bytes
+from tests.app.browser import fresh_page
+from tests.app.explorer import Explorer
+from tests.support import chain, mesh_target
+
+MARKUP = "<img src=x onerror=alert(1)> **b** </script>"
+
+
+def graph_with(*edges):
+    graph = chain([500, 600, 700]).to_json()
+    graph["edges"] += [{"source": source, "target": target, "bytes": 8} for source, target in edges]
+    return graph
+
+
+def model_with_open_length():
+    values = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "length", 8]) for name in "xy"]
+    weights = helper.make_tensor("w", TensorProto.FLOAT, [8, 8], [0.0] * 64)
+    node = helper.make_node("MatMul", ["x", "w"], ["y"], name="project")
+    return helper.make_model(
+        helper.make_graph([node], "tiny", values[:1], values[1:], [weights])
+    ).SerializeToString()
+
+
+def test_bad_files_are_refused_by_task_and_the_work_stays(page, server):
+    app = Explorer(page, f"{server}?sample=lesson-weights")
+    app.drag(0, 4)
+    period = app.period_ns()
+    for files, named in (
+        ({"cycle.json": graph_with(("t2", "t1"))}, "'t2'"),
+        ({"unknown.json": graph_with(("t0", MARKUP))}, MARKUP),
+        ({"small.json": mesh_target(2, weight_capacity=2).to_json()}, "table1"),
+        ({"other.json": {"core_of": {"x": 0}, "stage_of_core": [0, 0]}}, "another graph"),
+    ):
+        app.upload(files)
+        expect(app.refusal).to_contain_text(named)
+        app.settle()
+        assert app.period_ns() == period
+    expect(app.button("Undo")).to_be_enabled()
+
+
+def test_names_stay_text_and_opening_something_else_loses_nothing(page, server):
+    app = Explorer(page, f"{server}?sample=lesson-balance")
+    app.drag(0, 3)
+    period, graph = app.period_ns(), graph_with()
+    graph["nodes"][1]["label"] = MARKUP
+    app.upload({"**marked**.json": graph})
+    app.node(MARKUP).hover()
+    expect(app.board.get_by_role("tooltip")).to_contain_text(MARKUP)
+    app.node(MARKUP).click()
+    app.press("Pin")
+    app.tab("History")
+    expect(app.view("history")).to_contain_text(f"Pin {MARKUP}")
+    expect(page.locator("img[src=x]")).to_have_count(0)
+
+    page.reload()
+    expect(app.node(MARKUP)).to_have_count(1)
+    expect(app.button("Undo")).to_be_enabled()
+    app.settle()
+    with app.changing():
+        app.choose("Samples, lessons and your work", "Yours: Balance the stages")
+    assert app.period_ns() == period
+
+
+def test_a_schedule_and_a_project_are_saved_and_opened_again(browser, page, server):
+    app = Explorer(page, f"{server}?sample=lesson-balance")
+    app.drag(0, 2)
+    app.node("pool").click()
+    app.press("Pin")
+    period, schedule, project = app.period_ns(), app.download_json("Schedule"), app.download_json("Project")
+    app.drag(0, 1)
+    with app.changing():
+        app.upload({"saved.json": schedule})
+    assert app.period_ns() == period
+
+    app.upload({"saved.project.json": project})
+    expect(app.figure("lesson")).to_have_count(0)
+    assert app.period_ns() == period
+    expect(app.node("pool").locator(".pin")).to_have_count(1)
+    app.tab("History")
+    expect(app.view("history").get_by_role("button")).to_have_count(3)
+
+
+def test_two_browsers_given_one_link_start_alike_and_never_meet(browser, page, server):
+    teacher = Explorer(page, f"{server}?sample=lesson-balance")
+    teacher.drag(0, 4)
+    page.wait_for_url("**state=*")
+    with fresh_page(browser) as other:
+        student = Explorer(other, page.url)
+        expect(student.cut(0)).to_have_attribute("aria-valuenow", "4")
+        student.drag(0, 1)
+        teacher.drag(0, 2)
+        for app, position, edits in (
+            (teacher, "2", "Move cut 0 to before conv3"),
+            (student, "1", "Open a link"),
+        ):
+            app.page.reload()
+            expect(app.cut(0)).to_have_attribute("aria-valuenow", position)
+            app.tab("History")
+            expect(app.view("history").get_by_role("button")).to_have_count(3)
+            expect(app.view("history")).to_contain_text(edits)
+
+
+def test_a_file_is_asked_about_and_each_kind_opens_on_its_own_view(page, server):
+    app = Explorer(page, f"{server}?sample=diamond")
+    app.upload({"times.csv": b"task,fast,slow,predecessors\na,1,2,\nb,3,4,a\n"})
+    app.choose("Cost attribute", "slow")
+    app.choose("Unit", "us")
+    app.press("Open the file")
+    expect(app.node("b")).to_contain_text("4,000 ns")
+
+    app.upload({"tiny.onnx": model_with_open_length()})
+    expect(page.get_by_text("length", exact=True)).to_be_visible()
+    app.field("Size of dimension 1").fill("16")
+    app.press("Open the file")
+    expect(app.node("project").first).to_be_visible()
+
+    for file, view in (
+        ("producer-consumer.program.json", "timeline"),
+        ("deadlock.program.json", "deadlock"),
+        ("credit-loop.d", "periodic"),
+    ):
+        app.upload({file: sample_bytes(file)})
+        expect(app.board).to_have_count(0)
+        expect(app.view(view)).to_be_visible()
+        app.settle()
+    app.upload({"add.json": sample_bytes("kernels/vector-add.json")})
+    page.wait_for_url("**page=kernel*")
+    expect(page.get_by_text("Makespan").first).to_be_visible()
