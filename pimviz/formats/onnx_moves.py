@@ -91,6 +91,8 @@ def _pad(builder: Builder, node: Node) -> list[View] | None:
         axis %= len(view.shape)
         if mode == "constant":
             view = view.pad(axis, before, after)
+        elif min(before, after) < 0:
+            return None
         elif before or after:
             view = view.take(axis, np.pad(np.arange(view.shape[axis]), (before, after), mode))
     return [view]

@@ -38,14 +38,13 @@ _RUNTIME_OPS = {
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """`op` carries its domain unless that is ONNX's own. An `alias` stands for a standard op."""
+    """`op` carries its domain unless that is ONNX's own."""
 
     name: str
     op: str
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     proto: onnx.NodeProto
-    alias: bool = False
 
     def __str__(self) -> str:
         return f"node {self.name!r} ({self.proto.op_type})"
@@ -76,7 +75,7 @@ def _node(proto: onnx.NodeProto) -> Node:
         raise InputError(f"{node} is damaged. Export or copy the model again.")
     if proto.domain == "com.microsoft" and op in _RUNTIME_OPS and not node.get("channels_last"):
         standard, kept = _RUNTIME_OPS[op]
-        return Node(name, standard, inputs[kept], outputs, proto, alias=True)
+        return Node(name, standard, inputs[kept], outputs, proto)
     return node
 
 

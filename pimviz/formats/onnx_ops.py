@@ -14,7 +14,7 @@ _ELEMENT_WISE = """Abs Acos Acosh Add And Asin Asinh Atan Atanh BitShift Bitwise
     BitwiseXor Cast CastLike Ceil Celu Clip Cos Cosh DequantizeLinear Div Elu Equal Erf Exp Floor Gelu Greater
     GreaterOrEqual HardSigmoid HardSwish IsInf IsNaN LeakyRelu Less LessOrEqual Log Mish Mod Mul Neg Not Or
     Pow PRelu QuantizeLinear Reciprocal Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt
-    Sub Swish Tan Tanh ThresholdedRelu Where Xor"""
+    Sub Swish Tan Tanh ThresholdedRelu Where Xor Log1p Expm1"""
 _REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare"
 
 
@@ -90,7 +90,11 @@ def _gather(builder: Builder, node: Node) -> list[View] | None:
 
 def _unknown(builder: Builder, node: Node) -> list[View]:
     """One task that reads all of its inputs, and makes one pass over the largest of its tensors."""
-    builder.remarks[f"{node.op} has no rule of its own, and is costed as element-wise"].append(node.name)
+    constants = (builder.tensors.shapes[name] for name in node.inputs if name in builder.tensors.constants)
+    unplaced = ", with no crossbars for its weights" * any(len(shape) > 1 for shape in constants)
+    builder.remarks[f"{node.op} has no rule of its own, and is costed as element-wise{unplaced}"].append(
+        node.name
+    )
     inputs = builder.activations(node)
     shapes = [builder.tensors.shapes.get(name, ()) for name in node.outputs]
     work = max(prod(shape) for shape in (*shapes, *(view.shape for view in inputs)))

@@ -44,6 +44,7 @@ class Tensors:
     def __init__(self, model: onnx.ModelProto, dimensions: Mapping[str, int]) -> None:
         graph = model.graph
         self.opsets = {"" if s.domain == "ai.onnx" else s.domain: s.version for s in model.opset_import}
+        self._opset_imports = model.opset_import
         self.shapes: dict[str, Shape] = {}
         # Each constant's origin. Constants with one origin hold the same numbers.
         self.constants: dict[str, str] = {}
@@ -72,8 +73,10 @@ class Tensors:
         """Find the shapes of a node's outputs. Raises InputError if one that is `needed` has none."""
         constant = self.is_constant(node)
         self._makers.update(dict.fromkeys(node.outputs, node))
-        if node.op == "Constant" and (tensor := node.get("value")) is not None:
+        if node.op == "Constant" and isinstance(tensor := node.get("value"), TensorProto):
             self._stored[node.outputs[0]] = tensor
+            self.declare(node.outputs[0], tuple(tensor.dims), tensor.data_type, constant=True)
+            return
         wanted = [name for name in node.outputs if name in needed or name == node.outputs[0] != ""]
         found, reason = self._inferred(node, compute=False)
         if not found.keys() >= set(wanted):
@@ -91,35 +94,30 @@ class Tensors:
                 self.constants[name] = self.constants[node.inputs[0]] + turn
 
     def _inferred(self, node: Node, compute: bool) -> tuple[dict[str, tuple[Shape, int]], str]:
+        """The shape and element type of each output that ONNX resolves, and why any other is not."""
         domain, _, op = node.op.rpartition(".")
-        version = min(self.opsets.get(domain, 0), onnx.defs.onnx_opset_version())
-        if not onnx.defs.has(op, max(version, 0), domain):
+        if not onnx.defs.has(op, domain):
             return {}, "ONNX does not define this op, and the file declares no shape"
-        schema, inputs = onnx.defs.get_schema(op, version, domain), [name for name in node.inputs if name]
-        proto = helper.make_node(op, node.inputs, node.outputs, domain=domain)
-        proto.attribute.extend(a for a in node.proto.attribute if a.name in schema.attributes)
-        types = {
-            name: helper.make_tensor_type_proto(
-                TensorProto.FLOAT if node.alias else self._element_types[name], self.shapes[name]
+        # A model of one node, since inference on a bare node skips the ops that are defined as functions.
+        model = onnx.ModelProto(ir_version=onnx.IR_VERSION, opset_import=self._opset_imports)
+        graph = model.graph
+        graph.node.add(op_type=op, domain=domain, input=node.inputs, output=node.outputs).attribute.extend(
+            node.proto.attribute
+        )
+        for name in dict.fromkeys(filter(None, node.inputs)):
+            graph.input.append(
+                helper.make_tensor_value_info(name, self._element_types[name], self.shapes[name])
             )
-            for name in inputs
-        }
-        values = {name: self.value(name) for name in inputs if compute or name in self._stored}
-        data = {name: numpy_helper.from_array(value) for name, value in values.items() if value is not None}
+            if (compute or name in self._stored) and (value := self.value(name)) is not None:
+                graph.initializer.append(numpy_helper.from_array(value, name))
         try:
-            kinds = onnx.shape_inference.infer_node_outputs(
-                schema,
-                proto,
-                types,
-                data,
-                opset_imports=[helper.make_opsetid(*s) for s in self.opsets.items()],
-            )
+            inferred = onnx.shape_inference.infer_shapes(model, strict_mode=True).graph.value_info
         except Exception as error:  # ONNX's C++ raises many kinds, with no common base.
             return {}, str(error).split("] ")[-1].strip().rstrip(".")[:200]
         found = {
-            name: (shape, self._element_types[inputs[0]] if node.alias else kind.tensor_type.elem_type)
-            for name, kind in kinds.items()
-            if (shape := fixed_shape(kind, {})) is not None
+            info.name: (shape, info.type.tensor_type.elem_type)
+            for info in inferred
+            if (shape := fixed_shape(info.type, {})) is not None
         }
         return found, "it depends on the data, or on values that are not in this file"
 

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from pimviz.model.target import Target
+from pimviz.model.target import SharedMemory, Target
 from pimviz.network.layers import Layer, Network
 from pimviz.network.reach import needed
 from pimviz.network.tiling import Box, bands_of, ceil_div, crossbar_of, crossbars_of, size_of, stacks_of
@@ -75,16 +75,19 @@ def estimate(network: Network, target: Target) -> Estimates:
     receive_ns = size * ((local.write_ns / local.word_bytes if local else 0) + _link_ns(target))
     copies = np.array([_choices(layer, target.cores) for layer in network.layers])
     tiles, task_ns = np.ones(len(copies), np.int64), np.zeros(copies.shape)
+    # How many of a copy's tiles read each element of the input.
+    readers = tiles.copy()
     for row, layer in enumerate(network.layers):
-        readers = 1
         if matrix := layer.matrix:
             stacks = stacks_of(matrix, crossbar, max(1, target.weight_capacity * 3 // 4))
-            tiles[row], readers = sum(map(len, stacks)), ceil_div(len(stacks), matrix.groups)
+            tiles[row], readers[row] = sum(map(len, stacks)), ceil_div(len(stacks), matrix.groups)
         work = layer.windows * crossbar.mvm_ns + layer.loaded * (send_ns + receive_ns)
         work += layer.vector / tiles[row] * crossbar.vector_ns / crossbar.vector_lanes
         counts, choice = np.unique(copies[row], return_inverse=True)
         boxes = [_longest_band(layer, count) for count in counts.tolist()]
-        moving_ns = _elements_read(layer, boxes) * readers / tiles[row] * (receive_ns + send_ns * readers)
+        moving_ns = (
+            _elements_read(layer, boxes) * readers[row] / tiles[row] * (receive_ns + send_ns * readers[row])
+        )
         shares = np.array([size_of(box) for box in boxes]) / prod(layer.shape)
         task_ns[row] = (work * shares + moving_ns * _TRAVELLING)[choice]
     held = np.array([crossbars_of(layer.matrix, crossbar) for layer in network.layers])
@@ -95,7 +98,7 @@ def estimate(network: Network, target: Target) -> Estimates:
         copies * held[:, None],
         task_ns,
         np.array(own) * (size / memory.word_bytes),
-        _crossing(network) * (size * (memory.read_ns + memory.write_ns) / memory.word_bytes),
+        _cut_ns(network, memory, readers) * size,
     )
 
 
@@ -104,15 +107,17 @@ def _link_ns(target: Target) -> float:
     return float(np.quantile(target.link_matrix()[0], 0.25)) / target.flit_bytes
 
 
-def _crossing(network: Network) -> NDArray[np.float64]:
-    """The elements that cross a cut before each layer, and after the last."""
+def _cut_ns(network: Network, memory: SharedMemory, readers: NDArray[np.int64]) -> NDArray[np.float64]:
+    """For a cut before each layer and after the last: a tensor is written once, and read by each reader."""
     position = {layer.name: at for at, layer in enumerate(network.layers)}
-    last_read = {
-        (read.source, read.tensor): (at, prod(read.shape))
-        for at, layer in enumerate(network.layers)
-        for read in layer.reads
-    }
-    crossing = np.zeros(len(position) + 1)
-    for (source, _), (at, elements) in last_read.items():
-        crossing[position[source] + 1 : at + 1] += elements
-    return crossing
+    ns = np.zeros(len(position) + 1)
+    written: dict[tuple[str, str], int] = {}
+    for at, layer in enumerate(network.layers):
+        for source, tensor, shape in dict.fromkeys(
+            (use.source, use.tensor, use.shape) for use in layer.reads
+        ):
+            made = position[source]
+            ns[made + 1 : at + 1] += prod(shape) * memory.read_ns * readers[at]
+            ns[written.get((source, tensor), made) + 1 : at + 1] += prod(shape) * memory.write_ns
+            written[source, tensor] = at
+    return ns / memory.word_bytes

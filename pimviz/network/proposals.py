@@ -16,9 +16,9 @@ from pimviz.network.estimate import Estimates
 
 _PLACES, _BUDGETS = 24, 80
 # Halos make a cut's bytes go through the shared memory this many times.
-_HALO = 1.4
+_HALO = 1.2
 # The share of a cut's memory time that holds up each of the two stages beside it.
-_EXPOSED = 0.35
+_EXPOSED = 0.55
 # Tiles are cut to pack on the whole chip, and may not pack on fewer cores past this share.
 _PACKABLE = 0.9
 
@@ -50,7 +50,7 @@ def _places(cut_ns: NDArray[np.float64], count: int) -> NDArray[np.intp]:
 
 
 class Planner:
-    """`fill` is the share of a stage's crossbars that copies may bring it to, and `task_ns` a task's price."""
+    """Copies may take the share `fill` of a stage's spare crossbars. `task_ns` is a task's price."""
 
     def __init__(
         self, estimates: Estimates, target: Target, stages: int, fill: float, task_ns: float

@@ -71,7 +71,7 @@ class _Chooser:
         return found
 
     def proposals(self) -> Iterator[Proposal | None]:
-        """Later proposals vary those that scored best, so each is to be tried before the next is asked for."""
+        """Later proposals vary those that scored best, so try each before asking for the next."""
         yield Proposal((1,) * len(self.names))
         tried: dict[int, Proposal] = {}
         for stages in [count for count in _STAGE_COUNTS if count in self.allowed] or self.allowed[:1]:
@@ -79,7 +79,9 @@ class _Chooser:
             if found and all(found.ns < 0.99 * other.ns for other in tried.values()):
                 tried[stages] = found
                 yield found
-        for slack in _SLACKS:
+        # Stages of many layers at once suit the usual rules; other rules may favour even tasks.
+        usual = self.options.barrier == "every" and self.options.routing == "direct"
+        for slack in _SLACKS[-1:] if usual else _SLACKS:
             yield evened(self.estimates, self.target, slack, _FILL, self.most_tasks)
         for stages in sorted(tried, key=lambda count: self.scores[tried[count]])[:_LEADERS]:
             for fill in _OTHER_FILLS:

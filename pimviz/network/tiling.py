@@ -11,6 +11,9 @@ from pimviz.model.errors import InputError
 from pimviz.model.target import Crossbar, Target
 from pimviz.network.layers import Layer, Matrix, Network
 
+# Room for copies shrinks a tile to no less than a core over this, since each tile repeats the windows.
+_SMALLEST_SHARE = 3
+
 # For each axis of a layer, the indices that a task covers.
 Box = tuple[range, ...]
 
@@ -161,7 +164,7 @@ def tile_network(network: Network, target: Target, copies: Mapping[str, int]) ->
         free = capacity * target.cores
         for weight, (matrix, count) in weights.items():
             free -= crossbars_of(matrix, crossbar) * count
-            most[weight] = max(free // target.cores + 1, capacity // SMALLEST_SHARE)
+            most[weight] = max(free // target.cores + 1, capacity // _SMALLEST_SHARE)
     limit = capacity
     while True:
         tiles = {w: stacks_of(matrix, crossbar, min(most[w], limit)) for w, (matrix, _) in weights.items()}
@@ -169,6 +172,3 @@ def tile_network(network: Network, target: Target, copies: Mapping[str, int]) ->
         if limit <= 1 or _packs(sizes, target):
             return tiles
         limit //= 2
-
-
-SMALLEST_SHARE = 3

@@ -132,7 +132,8 @@ def test_a_file_cut_off_anywhere_is_refused_by_name():
     ("body", "message"),
     [
         (
-            "[choose] y = If(c) <then_branch = t () => (a) {a = Relu(x)}, else_branch = e () => (b) {b = Neg(x)}>",
+            "[choose] y = If(c) <then_branch = t () => (a) {a = Relu(x)}, "
+            "else_branch = e () => (b) {b = Neg(x)}>",
             r"node 'choose' \(If\) is control flow",
         ),
         ("[find] y = NonZero(x)", r"node 'find' \(NonZero\), cannot be resolved: it depends on the data"),

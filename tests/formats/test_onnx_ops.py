@@ -125,6 +125,10 @@ def test_a_gemm_adds_a_computed_bias():
     assert net.layer("y").vector == 15
 
 
+def test_an_op_that_onnx_defines_as_a_function_has_a_shape():
+    assert network("float[3,5] x", "y = GreaterOrEqual(x, s)", opset=15, s=SCALE).layers[0].vector == 15
+
+
 def test_an_unknown_op_is_costed_and_listed():
     net = network("float[2,64] x", "v, i = TopK(x, k)\ny = MatMul(v, w)", k=[3], w=(3, 4))
     graph = graph_of(net)
