@@ -5,16 +5,21 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pimviz.compiled import whole_fields
 from pimviz.kernel.dependencies import Dependencies
 from pimviz.kernel.listing import PAIR
 from pimviz.kernel.machine import CORE_OF, PIPES, ids_of, pool_of
 from pimviz.kernel.ops import Ops
+from pimviz.kernel.tables import each_row, table_of
 from pimviz.model.errors import DoesNotFit
+
+_NO_ID = -1
+_COST = attrgetter("cost")
 
 
 class IdDeadlock(DoesNotFit):
@@ -39,13 +44,8 @@ class Rule:
         return cls(range(len(ops)), range(0, -len(ops), -1), merges_new=False)
 
 
-class Merge(NamedTuple):
-    """When `op` needed an id, two pairs became one from the later producer to the earlier consumer."""
-
-    op: int
-    earlier: tuple[int, int]
-    later: tuple[int, int]
-    choices: int
+# When `op` needed an id, the pairs first → early and second → late became second → early: one of `choices`.
+MERGE = whole_fields("op first early second late choices")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Allocation:
     """`rendezvous` are the ops that one follows, and `deferred` those whose set was put off."""
 
     pairs: NDArray[np.void]
-    merges: tuple[Merge, ...] = ()
+    merges: NDArray[np.void] = field(default_factory=lambda: table_of([], MERGE))
     rendezvous: tuple[int, ...] = ()
     deferred: tuple[int, ...] = ()
 
@@ -63,9 +63,8 @@ class _Pair:
 
     def __init__(self, producer: int, consumer: int, source: int, target: int) -> None:
         self.producer, self.consumer, self.source, self.target = producer, consumer, source, target
-        # A pair with no id is not in the result. `cost` is that of merging with the pair before.
-        self.event: int | None = None
-        self.cost = 0
+        # `cost` is that of merging with the pair before.
+        self.event, self.cost = _NO_ID, 0
 
 
 @dataclass
@@ -80,21 +79,11 @@ class _Pool:
     live: dict[tuple[int, int], list[_Pair]] = field(default_factory=dict)
     spent: list[_Pair] = field(default_factory=list)
 
-    def take(self) -> int | None:
+    def take(self) -> int:
         if self.used < len(self.ids):
             self.used += 1
             return self.ids[self.used - 1]
-        return self.returned.popleft() if self.returned else None
-
-    def give_back(self, pair: _Pair) -> None:
-        assert pair.event is not None
-        self.returned.append(pair.event)
-
-    def pass_waits(self, op: int) -> None:
-        """Retire the pairs whose waits are listed before an op."""
-        for live in self.live.values():
-            while live and live[0].consumer <= op:
-                (self.spent.append if self.cross_core else self.give_back)(live.pop(0))
+        return self.returned.popleft() if self.returned else _NO_ID
 
 
 def deferred_producer(ops: Ops, producer: int, consumer: int) -> int | None:
@@ -106,11 +95,12 @@ def deferred_producer(ops: Ops, producer: int, consumer: int) -> int | None:
 class _Allocator:
     def __init__(self, ops: Ops, dependencies: Dependencies, ids: int, rule: Rule, recycle: bool) -> None:
         self.ops, self.known, self.ids, self.rule, self.recycle = ops, dependencies.known, ids, rule, recycle
-        self.agenda: list[tuple[int, int, int, int]] = dependencies.pairs[list(PAIR.names or ())[:4]].tolist()
+        self.put_off: list[tuple[int, int, int, int]] = []
         self.pools: dict[str, _Pool] = {}
         self.pool_between: dict[tuple[int, int], _Pool] = {}
-        self.pairs: list[_Pair] = []
-        self.merges: list[Merge] = []
+        self.pairs: list[int] = []
+        self.merges: list[int] = []
+        self.ranks = iter(rule.ranks)
         self.rendezvous: list[int] = []
         self.deferred: list[int] = []
 
@@ -121,19 +111,29 @@ class _Allocator:
             pool.live[source, target] = []
         return self.pool_between[source, target]
 
+    def pass_waits(self, pool: _Pool, op: int) -> None:
+        """The pairs whose waits are listed before an op can change no more."""
+        for live in pool.live.values():
+            while live and live[0].consumer <= op:
+                pair = live.pop(0)
+                self.pairs += pair.producer, pair.consumer, pair.source, pair.target, pair.event
+                if pool.cross_core:
+                    pool.spent.append(pair)
+                else:
+                    pool.returned.append(pair.event)
+
     def place(self, pair: _Pair) -> None:
         op, pool = pair.producer, self._pool(pair.source, pair.target)
         live = pool.live[pair.source, pair.target]
-        pool.pass_waits(op)
+        self.pass_waits(pool, op)
         if (self.rendezvous and self.rendezvous[-1] == op) or (live and live[-1].producer == op):
             return  # A rendezvous covers it, or a set that was deferred to the same op.
         if self.recycle and pool.cross_core:
             self._recycle(pool, op)
-        self.pairs.append(pair)
         live.append(pair)
         self._price(live, len(live) - 1)
         pair.event = pool.take()
-        if pair.event is not None or self._merge(pool, pair):
+        if pair.event != _NO_ID or self._merge(pool, pair):
             return
         live.pop()
         if pool.cross_core:
@@ -150,7 +150,7 @@ class _Allocator:
         for pair in list(pool.spent):
             if self.known[op, self.ops.table["last"][pair.consumer]] >= pair.consumer:
                 pool.spent.remove(pair)
-                pool.give_back(pair)
+                pool.returned.append(pair.event)
 
     def _merge(self, pool: _Pool, new: _Pair) -> bool:
         # Live pairs of two pipes all span this op, so any two neighbours overlap.
@@ -159,16 +159,20 @@ class _Allocator:
             choices += live[1:-1] if live and live[-1] is new and not self.rule.merges_new else live[1:]
         if not choices:
             return False
-        if len(self.merges) < len(self.rule.ranks):
-            later = sorted(choices, key=attrgetter("cost"))[self.rule.ranks[len(self.merges)]]
-        else:
-            later = min(choices, key=attrgetter("cost"))
+        rank = next(self.ranks, 0)
+        later = sorted(choices, key=_COST)[rank] if rank else min(choices, key=_COST)
         live = pool.live[later.source, later.target]
         at = live.index(later) - 1
         earlier = live.pop(at)
-        ends = (earlier.producer, earlier.consumer), (later.producer, later.consumer)
-        self.merges.append(Merge(new.producer, *ends, len(choices)))
-        later.consumer, new.event, earlier.event = earlier.consumer, earlier.event, None
+        self.merges += (
+            new.producer,
+            earlier.producer,
+            earlier.consumer,
+            later.producer,
+            later.consumer,
+            len(choices),
+        )
+        later.consumer, new.event = earlier.consumer, earlier.event
         self._price(live, at)
         self._price(live, at + 1)
         return True
@@ -177,11 +181,9 @@ class _Allocator:
         """A rendezvous orders everything, so no pair that spans it is needed, and the shared pools refill."""
         self.rendezvous.append(op)
         for pool in self.pools.values():
-            pool.pass_waits(op)
+            self.pass_waits(pool, op)
             for live in pool.live.values():
-                for pair in live:
-                    pool.give_back(pair)
-                    pair.event = None
+                pool.returned.extend(pair.event for pair in live)
                 live.clear()
             if pool.cross_core:
                 pool.used, pool.returned, pool.spent = 0, deque(), []
@@ -195,7 +197,7 @@ class _Allocator:
                 "Use two ids or more, or choose merges by delay."
             )
         self.deferred.append(pair.producer)
-        heapq.heappush(self.agenda, (later, pair.consumer, pair.source, pair.target))
+        heapq.heappush(self.put_off, (later, pair.consumer, pair.source, pair.target))
 
 
 def allocate(ops: Ops, dependencies: Dependencies, ids: int, rule: Rule, recycle: bool = False) -> Allocation:
@@ -204,8 +206,19 @@ def allocate(ops: Ops, dependencies: Dependencies, ids: int, rule: Rule, recycle
     Raises IdDeadlock, which needs a pool of one id and a rule that never merges the new pair.
     """
     allocator = _Allocator(ops, dependencies, ids, rule, recycle)
-    while allocator.agenda:
-        allocator.place(_Pair(*heapq.heappop(allocator.agenda)))
-    row = attrgetter(*PAIR.names or ())
-    pairs = np.array([row(pair) for pair in allocator.pairs if pair.event is not None], PAIR)
-    return Allocation(pairs, tuple(allocator.merges), tuple(allocator.rendezvous), tuple(allocator.deferred))
+    put_off = allocator.put_off
+    for row in each_row(dependencies.pairs[["producer", "consumer", "source", "target"]]):
+        while put_off and put_off[0] < row:
+            allocator.place(_Pair(*heapq.heappop(put_off)))
+        allocator.place(_Pair(*row))
+    while put_off:
+        allocator.place(_Pair(*heapq.heappop(put_off)))
+    for pool in allocator.pools.values():
+        allocator.pass_waits(pool, len(ops))
+    pairs = table_of(allocator.pairs, PAIR)
+    return Allocation(
+        pairs[np.lexsort((pairs["consumer"], pairs["producer"]))],
+        table_of(allocator.merges, MERGE),
+        tuple(allocator.rendezvous),
+        tuple(allocator.deferred),
+    )

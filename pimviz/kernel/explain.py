@@ -62,7 +62,7 @@ def id_notes(build: KernelBuild) -> list[Note]:
     at = np.flatnonzero(build.listing["code"] == Code.RUN).tolist()
     if build.synced:
         allocation = build.synced.allocation
-        for op, (first, early), (second, late), _ in allocation.merges[:_MOST_NOTES]:
+        for op, first, early, second, late, _ in allocation.merges[:_MOST_NOTES].tolist():
             pool = pool_of(ops.table["last"][first], ops.table["first"][early])
             merged = f"{ids[first]} → {ids[early]} and {ids[second]} → {ids[late]}"
             text = f"{pool} ran out of ids at {ids[op]}, so {merged} became {ids[second]} → {ids[early]}."

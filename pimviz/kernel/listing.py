@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from pimviz.compiled import whole_fields
 from pimviz.kernel.machine import CORE_OF, CORES, PIPE_COUNT, PIPES, RENDEZVOUS_INSTRUCTIONS, linked, pool_of
 from pimviz.kernel.ops import Ops
+from pimviz.kernel.tables import each_row
 
 
 class Code(IntEnum):
@@ -102,7 +103,7 @@ def peak_live_ids(listing: Listing) -> int:
 def to_json(ops: Ops, listing: Listing) -> list[dict[str, str | int]]:
     """The instructions as `pimviz kernel --json` gives them."""
     written: list[dict[str, str | int]] = []
-    for code, op, source, target, event in listing.tolist():
+    for code, op, source, target, event in each_row(listing):
         if code == Code.RUN:
             written.append({"op": "run", "id": ops.ids[op]})
         elif code in (Code.SET, Code.WAIT):

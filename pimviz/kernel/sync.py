@@ -96,7 +96,7 @@ def _improved(problem: _Problem, rule: Rule, best: Synced) -> Synced:
     for rank in range(1, 4):
         at = 0
         while runs and at < len(best.allocation.merges):
-            if rank < best.allocation.merges[at].choices:
+            if rank < best.allocation.merges["choices"][at]:
                 changed = replace(rule, ranks=(*(rule.ranks + (0,) * at)[:at], rank))
                 runs -= 1
                 if _cycles(trial := problem.under(changed)) < _cycles(best):
@@ -109,7 +109,7 @@ def _every_choice(problem: _Problem, rule: Rule) -> Iterator[Synced]:
     ranks: list[int] = []
     for _ in range(max(min(MAX_EXHAUSTIVE, MAX_EXHAUSTIVE * 50 // len(problem.ops)), 1)):
         yield (synced := problem.under(replace(rule, ranks=tuple(ranks))))
-        choices = [merge.choices for merge in synced.allocation.merges]
+        choices = synced.allocation.merges["choices"].tolist()
         if not ranks and np.log(choices).sum() > np.log(MAX_EXHAUSTIVE):
             break
         ranks += [0] * (len(choices) - len(ranks))
@@ -138,7 +138,7 @@ def synchronise(ops: Ops, options: KernelOptions = DEFAULTS) -> Synced:
     with suppress(IdDeadlock):
         found.append(problem.under(Rule.largest_overlap(ops)))
         allocation = found[0].allocation
-        if not (allocation.merges or allocation.rendezvous or allocation.deferred):
+        if not (len(allocation.merges) or allocation.rendezvous or allocation.deferred):
             return found[0]
     rule = problem.by_delay(unlimited := problem.unlimited())
     if options.merge == "exhaustive":

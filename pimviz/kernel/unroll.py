@@ -4,8 +4,6 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from pimviz.kernel.control import Section
 from pimviz.kernel.expression import Term, names_in, value_of
 from pimviz.kernel.limits import MAX_ACCESSES, MAX_ITERATIONS, MAX_UNROLLED
@@ -26,6 +24,7 @@ from pimviz.kernel.statements import (
     Statement,
     range_fault,
 )
+from pimviz.kernel.tables import table_of
 from pimviz.model.errors import InputError
 from pimviz.model.limits import check_count
 from pimviz.model.units import listed
@@ -79,11 +78,11 @@ class _Unroller:
         self.suffix = ""
         self.steps = self.iterations = 0
         self.ids: list[str] = []
-        self.table: list[tuple[int, ...]] = []
-        self.accesses: list[tuple[int, ...]] = []
+        self.table: list[int] = []
+        self.accesses: list[int] = []
         self.names: list[str | None] = []
         self.spaces: dict[tuple[str, str | None], int] = {}
-        self.written: list[tuple[int, ...]] = []
+        self.written: list[int] = []
         # Each range in use, with where it ends as written and with `slots`, and an op that uses it.
         self.extents: dict[tuple[str, int, int, int], str] = {}
 
@@ -100,11 +99,11 @@ class _Unroller:
             elif isinstance(statement, Conditional):
                 self.run(node, Section.BODY if self._known(statement.condition, statement) else Section.ELSE)
             else:
-                self.written.append(self._sync(statement))
+                self.written += self._sync(statement)
             self.steps += 1
-            if self.steps > MAX_UNROLLED or len(self.accesses) > MAX_ACCESSES:
+            if self.steps > MAX_UNROLLED or len(self.names) > MAX_ACCESSES:
                 check_count(self.steps, MAX_UNROLLED, "unrolled ops")
-                check_count(len(self.accesses), MAX_ACCESSES, "unrolled reads and writes")
+                check_count(len(self.names), MAX_ACCESSES, "unrolled reads and writes")
 
     def _refuse(self, statement: Statement, fault: str) -> InputError:
         return InputError(f"op {statement.title + self.suffix!r}: {fault}")
@@ -150,14 +149,12 @@ class _Unroller:
 
     def _emit(self, node: int, name: str, pipes: tuple[int, int], cycles: int, kind: int) -> None:
         self.ids.append(name + self.suffix)
-        self.table.append((*pipes, cycles, kind, node))
+        self.table += *pipes, cycles, kind, node
 
     def _touch(
         self, space: tuple[str, str | None], start: int, end: int, write: int, name: str | None
     ) -> None:
-        self.accesses.append(
-            (len(self.ids) - 1, self.spaces.setdefault(space, len(self.spaces)), start, end, write)
-        )
+        self.accesses += len(self.ids) - 1, self.spaces.setdefault(space, len(self.spaces)), start, end, write
         self.names.append(name)
 
     def _origins_of(self, names: Iterable[str]) -> list[tuple[int, int, str]]:
@@ -255,10 +252,10 @@ def unroll(kernel: Kernel, slots: int | None = None) -> Unrolled:
     _check_room(unroller.extents, slots)
     ops = Ops(
         unroller.ids,
-        np.array(unroller.table, OP),
-        np.array(unroller.accesses, ACCESS),
+        table_of(unroller.table, OP),
+        table_of(unroller.accesses, ACCESS),
         [Space(*space) for space in unroller.spaces],
         unroller.names,
         kernel.hardware,
     )
-    return Unrolled(ops, np.array(unroller.written, INSTRUCTION))
+    return Unrolled(ops, table_of(unroller.written, INSTRUCTION))

@@ -15,7 +15,7 @@ from pimviz.views.palette import CAUSE_COLOURS, FAINT, INK, MUTED, PANEL, PAPER,
 
 _MOST_DRAWN = 60
 # Heights are in pixels, and widths are shares of the picture.
-_BOX, _GAP, _HEAD, _FOOT, _INSET = 21, 12, 22, 6, 0.035
+_BOX, _GAP, _HEAD, _FOOT, _INSET = 24, 15, 24, 7, 0.035
 _CHANGED = CAUSE_COLOURS["contention"]
 
 

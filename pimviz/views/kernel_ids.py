@@ -10,10 +10,11 @@ from pimviz.kernel.listing import POOL_NUMBER, POOLS, Code, locate
 from pimviz.kernel.lower import Role
 from pimviz.model.units import counted
 from pimviz.views.chart import Axis, Box, Chart, Dot, Key, Line, Mark, Pick
-from pimviz.views.palette import CAUSE_COLOURS, FAINT, MUTED, PANEL, tint
+from pimviz.views.palette import CAUSE_COLOURS, FAINT, MUTED, PANEL
 
 _MOST_FLAGS = 1_000
-_LIVE, _STALLED, _AWAITED = CAUSE_COLOURS["compute"], CAUSE_COLOURS["contention"], tint(FAINT, 0.6)
+_LEAST_HEIGHT, _LANE_HEIGHT = 360, 30
+_LIVE, _STALLED, _AWAITED = CAUSE_COLOURS["compute"], CAUSE_COLOURS["contention"], FAINT
 _RULES = (("by delay", CAUSE_COLOURS["compute"]), ("by overlap", CAUSE_COLOURS["contention"]))
 
 
@@ -29,7 +30,7 @@ def live_ids_chart(build: KernelBuild) -> Chart:
         zip(run.span_position[waiting].tolist(), run.trace.spans["start"][waiting].tolist(), strict=True)
     )
     pool_of = POOL_NUMBER[listing["source"][sets], listing["target"][sets]]
-    pools, sliver = np.unique(pool_of).tolist(), end / 250
+    pools, sliver = np.unique(pool_of).tolist(), end / 150
     marks: list[Mark] = []
     for lane, pool in enumerate(pools):
         marks.append(Box(0, end + sliver, lane + 0.06, lane + 0.94, PANEL))
@@ -51,15 +52,17 @@ def live_ids_chart(build: KernelBuild) -> Chart:
                 if start < min(stop, end + sliver):
                     stop = min(stop, end + sliver)
                     marks.append(Box(start, stop, top, top + 0.85 * pitch, colour, "", tip, Pick(item=at)))
-    legend = [Key("live: set, not yet taken", _LIVE), Key("awaited, not yet set", _AWAITED)]
-    note = f"The first {len(sets):,} of {len(every_set):,} flags." if len(sets) < len(every_set) else ""
+    legend = [Key("live", _LIVE), Key("awaited", _AWAITED)]
+    note = "A lane is a pool, and a line in it an id, which is live from its set until its wait has run."
+    note += f" These are the first {len(sets):,} of {len(every_set):,} flags." * (len(sets) < len(every_set))
     return Chart(
-        "Event ids over time: a lane a pool, a line an id",
+        "Live event ids",
         Axis(0, end + sliver, "cycles"),
         Axis(max(len(pools), 1), 0, ticks=[(lane + 0.5, POOLS[pool]) for lane, pool in enumerate(pools)]),
         marks,
         legend + [Key("set stalled", _STALLED)] * bool(run.stalls),
         note if pools else "This listing sets no flags.",
+        height=max(_LEAST_HEIGHT, 90 + _LANE_HEIGHT * len(pools)),
     )
 
 

@@ -102,10 +102,8 @@ def _ids(build: KernelBuild) -> EntryList:
     lead = (
         "What a lack of ids led to." if entries else "No pool ran out of ids, and no set had to wait for one."
     )
-    if build.synced:
-        lead += (
-            f" Hazards that needed no sync of their own, since others imply them: {build.synced.implied:,}."
-        )
+    if build.synced and build.synced.implied:
+        lead += f" {counted(build.synced.implied, 'hazard')} needed no id, being implied by others."
     return EntryList(f"Event ids ({len(entries):,})" if entries else "Event ids", lead, entries)
 
 
@@ -132,10 +130,11 @@ def _values(kernel: Kernel, node: int, assignment: Assignment) -> str:
     scope, operands = _scope(kernel, node), sorted(assignment.values_read())
     writes = []
     for name in dict.fromkeys([*operands, assignment.assign]):
-        writers = [kernel.graph.name(at) if at != node else "this" for at in kernel.writes_to(name, scope)]
-        writes.append(f"{name} by {listed(writers) or 'nothing'}")
+        writers = [kernel.graph.name(at) if at != node else "it" for at in kernel.writes_to(name, scope)]
+        subject = "only it" if writers == ["it"] else listed(writers) or "nothing"
+        writes.append(f"{subject} write{'s' * (len(writers) < 2)} {name}")
     return (
-        f"Reads {listed(operands) or 'nothing'}. Written in {kernel.graph.names[scope]}: {'; '.join(writes)}."
+        f"It reads {listed(operands) or 'nothing'}. In {kernel.graph.names[scope]}, {listed(writes, most=8)}."
     )
 
 

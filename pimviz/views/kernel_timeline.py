@@ -29,7 +29,7 @@ _JOBS = {
 
 
 class Look(IntEnum):
-    LOAD, COMPUTE, STORE, SCALAR, SYNC, WAITING, STALLED, STUCK, SET, WAIT, BARRIER = range(11)
+    LOAD, COMPUTE, STORE, SCALAR, SYNC, WAITING, STALLED, STUCK, SET, BARRIER = range(10)
 
 
 STYLES = (
@@ -42,7 +42,6 @@ STYLES = (
     Style("stalled for an id", CAUSE_COLOURS["contention"], "wait"),
     Style("stuck", DANGER, "wait"),
     Style("set", INK, "flag"),
-    Style("wait", FAINT, "flag"),
     Style("barrier", stage_colour(7), "flag"),
 )
 _WORK = {"MTE2": Look.LOAD, "MTE1": Look.LOAD, "M": Look.COMPUTE, "V": Look.COMPUTE, "S": Look.SCALAR}
@@ -83,7 +82,7 @@ def _span_bars(build: KernelBuild) -> NDArray[np.void]:
 
 
 def _instant_bars(build: KernelBuild) -> NDArray[np.void]:
-    """A diamond for each flag and barrier that ran, at the moment when it was done."""
+    """The moment when each flag and barrier was done: a diamond or, for a wait, the end of an arrow."""
     listing, done = build.listing, build.run.done
     at = np.flatnonzero(np.isin(listing["code"], (Code.SET, Code.WAIT, Code.BARRIER)) & (done >= 0))
     code = listing["code"][at]
@@ -92,7 +91,7 @@ def _instant_bars(build: KernelBuild) -> NDArray[np.void]:
         start=done[at],
         end=done[at],
         row=np.where(code == Code.WAIT, listing["target"][at], listing["source"][at]),
-        style=np.select([code == Code.SET, code == Code.WAIT], [Look.SET, Look.WAIT], Look.BARRIER),
+        style=np.select([code == Code.SET, code == Code.WAIT], [Look.SET, Look.WAITING], Look.BARRIER),
     )
 
 

@@ -81,7 +81,7 @@ def ten_loads():
 
 def test_an_empty_pool_merges_the_largest_overlap():
     built = build(ten_loads(), merge="overlap")
-    assert built.synced.allocation.merges[0][:3] == (7, (0, 18), (1, 19))
+    assert built.synced.allocation.merges[0].item()[:5] == (7, 0, 18, 1, 19)
     assert oracle.pairs(listed(built)) == [(1, 18), (3, 20), (5, 22), (6, 24), (7, 25), (8, 26), (9, 27)]
     # A merged pair keeps the later id, and the new set takes the earlier.
     assert [one["event"] for one in listed(built) if one["op"] == "set_flag"] == [2, 4, 6, 7, 1, 3, 5]

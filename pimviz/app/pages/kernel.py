@@ -14,7 +14,7 @@ from pimviz.app.pages.pipeline import open_tab
 from pimviz.app.panels.chart import chart_panel
 from pimviz.app.panels.timeline import bars_panel
 from pimviz.kernel.compare import COLUMNS
-from pimviz.kernel.explain import Explanation, explain, headline
+from pimviz.kernel.explain import Explanation, explain
 from pimviz.kernel.listing import Code
 from pimviz.kernel.source import Kernel
 from pimviz.model.units import counted
@@ -22,8 +22,11 @@ from pimviz.views.kernel_graph import control_graph_charts
 from pimviz.views.kernel_ids import pool_sweep_chart
 from pimviz.views.kernel_lists import pass_list, writers_of_operands
 
-_LOWER_HEIGHT = 300
 _HINT = "Click an arrow to see the hazard that its flag guards, or an op to see its addresses"
+_FLAGS = (
+    "The pipes run at the same time. A set fires once its pipe has finished everything before it, and the "
+    "matching wait holds another pipe until then. Hatching is time spent in a wait."
+)
 
 
 def _head(bench: Bench) -> None:
@@ -59,11 +62,10 @@ def _head(bench: Bench) -> None:
 def _unchosen(bench: Bench) -> Explanation:
     report = bench.build.report
     if report.ok:
-        return Explanation(_HINT, (headline(bench.build),), ())
+        return Explanation(_HINT, (_FLAGS,), ())
+    first = report.findings[0]
     return Explanation(
-        f"The first fault is a {report.findings[0].kind}".replace("a u", "an u"),
-        (report.findings[0].text,),
-        (),
+        f"{first.kind.capitalize()}: the first fault that the checker found", (first.text,), ()
     )
 
 
@@ -115,11 +117,19 @@ def _timeline_tab(bench: Bench) -> None:
     lists, ids = st.columns(2)
     first = 0 if build.report.findings else 2 if views.lists[2].entries else 1
     with lists:
-        shown = {"lists": views.lists, "first": first, "chosen": explained.related, "height": _LOWER_HEIGHT}
+        shown = {
+            "lists": views.lists,
+            "first": first,
+            "chosen": explained.related,
+            "height": views.live_ids.height,
+        }
         mount("kernel_lists", shown, key="kernel_lists", on={"choose": bench.pick})
     with ids:
         chart_panel(
-            views.live_ids, key=f"kernel_live_{bench.opened}", height=_LOWER_HEIGHT, on_pick=bench.pick
+            views.live_ids,
+            key=f"kernel_live_{bench.opened}",
+            height=views.live_ids.height,
+            on_pick=bench.pick,
         )
 
 
@@ -137,7 +147,7 @@ def _graph_tab(bench: Bench) -> None:
             "lists": [pass_list(build)],
             "first": 0,
             "chosen": chosen[:1],
-            "height": min(charts[0].height, 640),
+            "height": min(max(charts[0].height, 420), 640),
         }
         mount("kernel_lists", shown, key="kernel_reasons", on={"choose": bench.pick_node})
 
@@ -162,14 +172,17 @@ def _compare_tab(bench: Bench) -> None:
 
 def kernel_page(opened: Kernel | None = None) -> None:
     """`opened` is a kernel that came through the app's own uploader or its command line."""
+    page = st.container(gap=None)
+    # The slot is always there, so that the pictures keep their places on the page, and so their state.
+    slot = page.empty()
     if "kernel_bench" not in st.session_state:
-        with st.spinner("Building the kernel. The first time, its passes are compiled."):
+        with slot, st.spinner("Building the kernel. The first time, its passes are compiled."):
             st.session_state.kernel_bench = Bench(
                 desk_of(st.context.cookies.get(COOKIE)), st.query_params.to_dict()
             )
     bench: Bench = st.session_state.kernel_bench
     bench.take(opened)
-    with st.container(gap=None):
+    with page:
         _head(bench)
         tabs = {
             "Timeline": partial(_timeline_tab, bench),

@@ -20,6 +20,7 @@ from pimviz.kernel.check.steps import Steps, steps_of
 from pimviz.kernel.listing import POOL_NUMBER, Code, Listing, locate, neighbour
 from pimviz.kernel.machine import EVENT_IDS, PIPES, ids_of, linked, pool_of
 from pimviz.kernel.ops import Hazard, Ops
+from pimviz.kernel.tables import each_row
 from pimviz.model.units import counted, listed
 
 Fault = Literal[
@@ -114,7 +115,7 @@ class _Checker:
         live: dict[tuple[int, int], int] = {}
         ranges: dict[int, range] = {}
         for position, pool, (code, _, source, target, event) in zip(
-            at.tolist(), pools, rows.tolist(), strict=True
+            at.tolist(), pools, each_row(rows), strict=True
         ):
             other = partner.get(position)
             if code == Code.WAIT:
@@ -209,8 +210,8 @@ class _Checker:
             np.isin(position, np.flatnonzero(np.isin(self.listing["code"], (Code.WAIT, Code.BARRIER))))
         )
         guards = {}
-        outcomes = guarded(clocks, np.minimum(required, known), suspects).tolist()
-        for at, (producer, consumer) in zip(position[suspects].tolist(), outcomes, strict=True):
+        producers, consumers = guarded(clocks, np.minimum(required, known), suspects).T.tolist()
+        for at, producer, consumer in zip(position[suspects].tolist(), producers, consumers, strict=True):
             if producer >= 0:
                 guards[at] = producer, consumer
             elif producer == NEEDLESS and at in steps.partner:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from pimviz.compiled import whole_fields
 from pimviz.kernel.listing import Code, Listing, pipes_in_use
 from pimviz.kernel.machine import CORE_OF, PIPE_COUNT
+from pimviz.kernel.tables import each_row, table_of
 
 # A step follows `previous` on its pipe. It learns all that step `source` knew, and that the source's pipe
 # had finished up to the source's op `issued`. A set is `held` until its id's last wait has run. `starts` is
 # the op that begins here. The first step of each pipe does nothing, and -1 stands for none.
 STEP = whole_fields("position pipe previous source held issued starts")
-_SOURCE, _HELD = 3, 4
+_SOURCE, _HELD, _WIDTH = 3, 4, 7
 _LINKS = ("previous", "source", "held")
 
 
@@ -41,12 +42,12 @@ class Steps:
 
 class _Builder:
     def __init__(self, listing: Listing) -> None:
-        self.rows = [[-1, pipe, -1, -1, -1, -1, -1] for pipe in range(PIPE_COUNT)]
+        self.values = [value for pipe in range(PIPE_COUNT) for value in (-1, pipe, -1, -1, -1, -1, -1)]
         self.last, self.issued = list(range(PIPE_COUNT)), [-1] * PIPE_COUNT
         self.flags: dict[tuple[int, int, int], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         in_use = pipes_in_use(listing)
         run, set_flag, wait_flag = int(Code.RUN), int(Code.SET), int(Code.WAIT)
-        for position, (code, op, source, target, event) in enumerate(listing.tolist()):
+        for position, (code, op, source, target, event) in enumerate(each_row(listing)):
             if code == run:
                 self.issued[source] = op if source == target else self.issued[source]
                 start = self._add(position, source, starts=op)
@@ -65,8 +66,8 @@ class _Builder:
                 self._join(position, in_use)
 
     def _add(self, position: int, pipe: int, source: int = -1, starts: int = -1) -> int:
-        self.rows.append([position, pipe, self.last[pipe], source, -1, self.issued[pipe], starts])
-        self.last[pipe] = len(self.rows) - 1
+        self.values += position, pipe, self.last[pipe], source, -1, self.issued[pipe], starts
+        self.last[pipe] = len(self.values) // _WIDTH - 1
         return self.last[pipe]
 
     def _join(self, position: int, pipes: list[int]) -> None:
@@ -77,14 +78,15 @@ class _Builder:
 
     def match(self) -> dict[int, int]:
         """Join each flag's nth wait to its nth set. A step that needs a missing one waits for itself."""
-        rows, partner = self.rows, {}
+        values, partner = self.values, {}
         for sets, waits in self.flags.values():
             for turn, wait in enumerate(waits):
-                rows[wait][_SOURCE] = sets[turn] if turn < len(sets) else wait
+                values[wait * _WIDTH + _SOURCE] = sets[turn] if turn < len(sets) else wait
             for turn, step in enumerate(sets[1:]):
-                rows[step][_HELD] = waits[turn] if turn < len(waits) else step
+                values[step * _WIDTH + _HELD] = waits[turn] if turn < len(waits) else step
             for step, wait in zip(sets, waits, strict=False):
-                partner[rows[step][0]], partner[rows[wait][0]] = rows[wait][0], rows[step][0]
+                set_at, wait_at = values[step * _WIDTH], values[wait * _WIDTH]
+                partner[set_at], partner[wait_at] = wait_at, set_at
         return partner
 
 
@@ -107,7 +109,7 @@ def _runnable(steps: NDArray[np.void]) -> list[int]:
 def steps_of(listing: Listing) -> Steps:
     builder = _Builder(listing)
     partner = builder.match()
-    steps = np.array(builder.rows, np.int64).view(STEP).ravel()
+    steps = table_of(builder.values, STEP)
     if all((steps[link] < np.arange(len(steps))).all() for link in _LINKS):
         return Steps(steps, partner, {})
     order = _runnable(steps)
@@ -116,9 +118,9 @@ def steps_of(listing: Listing) -> Steps:
     renumbered[order] = np.arange(len(order))
     blocked: dict[int, Stop] = {}
     for step in np.flatnonzero(renumbered[:-1] < 0)[::-1].tolist():
-        position, pipe, _, source, held, _, _ = builder.rows[step]
+        position, pipe, _, source, held, _, _ = steps[step].item()
         awaited = max(source, held)
-        blocked[pipe] = Stop(position, None if awaited == step else builder.rows[awaited][1])
+        blocked[pipe] = Stop(position, None if awaited == step else int(steps["pipe"][awaited]))
     steps = steps[order]
     for link in _LINKS:
         steps[link] = renumbered[steps[link]]
