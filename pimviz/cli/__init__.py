@@ -1,5 +1,7 @@
 """The command line: a thin layer over pimviz.api. A command imports what it needs when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -70,13 +72,25 @@ def _with_command(arguments: Sequence[str]) -> list[str]:
     return ["--help"] if first == "help" else ["explore", *arguments]
 
 
+def _live_briefly() -> None:
+    """Spare a process that runs one job the work that only pays in a long life."""
+    # Collecting garbage while importing, and again at exit, is a large part of a small job's time.
+    gc.set_threshold(200_000, 10, 100)
+    atexit.register(gc.freeze)
+    # NumPy starts threads for linear algebra, which pimviz does not use.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit status: 1 for a refusal or a deadlock, and 2 for wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors=PLAIN_SIGNS)
     try:
+        line = _with_command(sys.argv[1:] if arguments is None else arguments)
+        if arguments is None and line[0] != "explore":
+            _live_briefly()
         with showing_notes():
-            app(_with_command(sys.argv[1:] if arguments is None else arguments), prog_name="pimviz")
+            app(line, prog_name="pimviz")
     except SystemExit as ending:
         return int(ending.code or 0)
     except PimvizError as error:

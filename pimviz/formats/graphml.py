@@ -23,7 +23,7 @@ class _Listing(GraphMLReader):
     def __init__(self) -> None:
         super().__init__(force_multigraph=True)
         # Values stay text, so that "900.0" passes under any declared type.
-        self.python_type = defaultdict(lambda: str)
+        self.python_type: dict[str, type] = defaultdict(lambda: str)
         self.nodes: list[dict[str, Any]] = []
         self.edges: list[dict[str, Any]] = []
         self.directed = True
