@@ -29,7 +29,7 @@ def _task_at(work: Work, position: int) -> str:
 
 
 def move_cut(work: Work, cut: int, position: int, follow: bool) -> None:
-    moved = edits.move_cut(*_state(work), cut, position, follow)
+    moved = work.now.with_cut(cut, position, follow)
     work.edit(f"Move cut {cut} to before {_task_at(work, position)}", moved)
 
 

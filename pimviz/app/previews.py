@@ -17,7 +17,6 @@ from pimviz.model.errors import InputError, PimvizError
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted, format_ns
 from pimviz.model.validation import Name, Record, Whole
-from pimviz.pipeline.edits import move_cut
 from pimviz.pipeline.evaluate import period_of, stage_bounds
 from pimviz.pipeline.landscape import landscape
 from pimviz.timing.result import Period
@@ -54,7 +53,7 @@ class Hold:
     def bound(self, position: int) -> tuple[Answer, Schedule | None]:
         """The quick answer, and the schedule if its period has still to be sent."""
         entry, cut = self._now.entry, self.question.cut
-        moved = move_cut(entry.graph, entry.target, entry.schedule, cut, position, self.question.follow)
+        moved = self._now.with_cut(cut, position, self.question.follow)
         bounds, budgets = stage_bounds(entry.graph, moved, entry.target), moved.budgets
         sides = [
             f"stage {s} needs at least {format_ns(bounds.stage_ns[s])} on {counted(budgets[s], 'core')}"

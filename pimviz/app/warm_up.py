@@ -12,6 +12,7 @@ from pimviz.compiled import announcing_compilation
 from pimviz.formats.samples import DEFAULT_SAMPLE
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.search import Search
+from pimviz.pipeline.suggest import suggestions
 
 COMPILING = "Compiling the engine. Only the first run has to wait for this."
 
@@ -30,6 +31,7 @@ def _warm_up() -> None:
             small = open_contents(sample_contents("diamond"))
             assert isinstance(small, Work)
             Search(small.now.entry.graph, small.now.entry.target, SearchOptions(budget=20)).run()
+            suggestions(small.now.evaluation)
     finally:
         compiling.clear()
     # What is loaded by now stays, so later collections need not walk through it.

@@ -3,10 +3,10 @@
 import secrets
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
@@ -19,8 +19,10 @@ from pimviz.model.program import Program
 from pimviz.model.schedule import Rules, Schedule
 from pimviz.model.target import Target
 from pimviz.pipeline.bounds import Bound, lower_bound
+from pimviz.pipeline.edits import move_cut
 from pimviz.pipeline.evaluate import Evaluation, evaluate
 from pimviz.pipeline.options import SearchOptions
+from pimviz.pipeline.suggest import Suggestion, suggestions
 from pimviz.pipeline.summary import Summary, summarise
 from pimviz.timing.deadlock import Deadlock
 from pimviz.timing.ratio import cycle_ratio
@@ -31,7 +33,6 @@ from pimviz.views.stages import Grouping
 if TYPE_CHECKING:
     from pimviz.app.searching import BackgroundSearch
     from pimviz.app.sweeping import BackgroundSweep
-    from pimviz.pipeline.suggest import Suggestion
 
 
 @dataclass(frozen=True)
@@ -125,10 +126,15 @@ class Snapshot:
         return _bound(self.entry.graph, self.entry.target, self.entry.schedule.rules)
 
     @cached_property
-    def suggestions(self) -> "tuple[Suggestion, ...]":
-        from pimviz.pipeline.suggest import suggestions
-
+    def suggestions(self) -> tuple[Suggestion, ...]:
         return suggestions(self.evaluation)
+
+    @cached_property
+    def with_cut(self) -> Callable[[int, int, bool], Schedule]:
+        """`move_cut` from here. It remembers, since a release asks for what was just previewed."""
+        return lru_cache(maxsize=8)(
+            partial(move_cut, self.entry.graph, self.entry.target, self.entry.schedule)
+        )
 
 
 # Previews come by a socket of their own, and name their work by a token that no address holds.

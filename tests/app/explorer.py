@@ -75,10 +75,18 @@ class Explorer:
     def grip(self, cut):
         return centre(self.cut(cut).locator(".grip"))
 
+    def nodes(self):
+        return self.board.locator(".node").count()
+
+    def boundary_of(self, cut):
+        """How many nodes lie before a cut."""
+        sheet = self.board.locator(".drawing").bounding_box()
+        return round((self.grip(cut)[0] - sheet["x"]) / sheet["width"] * self.nodes())
+
     def boundary_x(self, boundary):
         """Where a cut before this node would be."""
         sheet = self.board.locator(".drawing").bounding_box()
-        return sheet["x"] + sheet["width"] * boundary / self.board.locator(".node").count()
+        return sheet["x"] + sheet["width"] * boundary / self.nodes()
 
     def hold(self, cut, boundary):
         """Take a cut to just before a node, and keep the button down."""

@@ -72,9 +72,10 @@ export default define(({ root, send, signal, memory }) => {
     draw();
     if (active && !active.isConnected) root.querySelector(`[data-focus="${active.dataset.focus}"]`)?.focus({ preventScroll: true });
   };
-  board.draw = () =>
+  // Reading the width at each draw would make the browser lay the page out twice.
+  board.draw = (width = board.place?.visible ?? scroller.clientWidth) =>
     keepingFocus(() => {
-      board.place = geometry(board.data.picture, scroller.clientWidth, memory.zoom);
+      board.place = geometry(board.data.picture, width, memory.zoom);
       tools.replaceChildren(...toolbar(board));
       showFigures();
       picture.draw();
@@ -104,7 +105,7 @@ export default define(({ root, send, signal, memory }) => {
     board.zoom(Math.exp(-event.deltaY / 300), event.clientX - scroller.getBoundingClientRect().left);
   };
   scroller.addEventListener("wheel", wheel, { passive: false });
-  const resized = new ResizeObserver(() => scroller.clientWidth !== board.place.visible && board.draw());
+  const resized = new ResizeObserver(() => scroller.clientWidth !== board.place.visible && board.draw(scroller.clientWidth));
   resized.observe(scroller);
   signal.addEventListener("abort", () => resized.disconnect());
   undoKeys(board, signal);

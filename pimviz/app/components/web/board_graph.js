@@ -170,8 +170,9 @@ export function taskGraph(canvas, board) {
       shape.setAttribute("aria-pressed", chosen[at]);
       shape.setAttribute("tabindex", at === Math.max(first, 0) ? 0 : -1);
     });
+    if (!reveal || first < 0) return;
     const offset = board.place.x(first) - board.scroller.scrollLeft;
-    if (reveal && first >= 0 && (offset < 0 || offset > board.place.visible)) board.scroller.scrollLeft += offset - board.place.visible / 2;
+    if (offset < 0 || offset > board.place.visible) board.scroller.scrollLeft += offset - board.place.visible / 2;
   };
   return { draw, colour, showSelection };
 }

@@ -1,0 +1,234 @@
+"""The explorer's latency in headless Chromium, beside a stock `st.slider` and `px.timeline`.
+
+Each time runs from the input event to the frame that shows its result. With `--memory`, it measures the
+server's memory over 1,000 edits instead.
+"""
+
+import argparse
+from contextlib import contextmanager
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from pimviz.model.presets import PRESETS
+from pimviz.pipeline.evaluate import evaluate
+from pimviz.pipeline.first import first_schedule
+from pimviz.pipeline.options import SearchOptions
+from pimviz.views.timeline import steady_timeline
+from tests.app.browser import chromium, fresh_page, pimviz_command, serving, streamlit_command
+from tests.app.explorer import Explorer, centre
+from tests.support import mesh_target, random_graph
+
+REPEATS = 20
+
+# After the next event of a type, the time to the end of the first frame in which each condition holds.
+STOPWATCH = """([type, conditions]) => {
+  const roots = [...document.querySelectorAll("*")].map((node) => node.shadowRoot);
+  const views = roots.flatMap((root) => root?.querySelector("[data-view]") ?? []);
+  const view = Object.fromEntries(views.map((node) => [node.dataset.view, node]));
+  const before = Object.fromEntries(views.map((node) => [node.dataset.view, node.dataset.updates]));
+  const title = () => document.querySelector(".gtitle")?.textContent;
+  const firstTitle = title();
+  const status = () => view.board.querySelector("[data-figure=period]").dataset.status;
+  const misfit = () => view.board.querySelector(".headline.refused");
+  const holds = {
+    painted: () => true,
+    bound: () => status() !== "stale" || misfit(),
+    period: () => ["proved", "estimated"].includes(status()) || misfit(),
+    redrawn: () => ["board", "timeline"].every((key) => view[key].dataset.updates !== before[key]),
+    plotted: () => title() && title() !== firstTitle,
+  };
+  const until = (condition, start) => new Promise((done) => {
+    const frame = () => {
+      if (!holds[condition]()) return requestAnimationFrame(frame);
+      const channel = new MessageChannel();
+      channel.port1.onmessage = () => done(performance.now() - start);
+      channel.port2.postMessage(0);
+    };
+    requestAnimationFrame(frame);
+  });
+  window.times = new Promise((done) => {
+    const begin = (event) => done(Promise.all(conditions.map((name) => until(name, event.timeStamp))));
+    addEventListener(type, begin, { capture: true, once: true });
+  });
+}"""
+
+EDITS = """async (board, count) => {
+  const handle = board.querySelector("[role=slider]");
+  const press = (key) => handle.dispatchEvent(new KeyboardEvent("keydown", { key }));
+  for (let edit = 0; edit < count; edit++) {
+    const drawn = new Promise((done) => {
+      const observer = new MutationObserver(() => done(observer.disconnect()));
+      observer.observe(board, { attributeFilter: ["data-updates"] });
+    });
+    press(edit % 8 < 4 ? "ArrowLeft" : "ArrowRight");
+    press("Enter");
+    await drawn;
+  }
+}"""
+
+
+def timed(page, event, conditions, gesture, *arguments):
+    page.evaluate(STOPWATCH, [event, conditions])
+    gesture(*arguments)
+    return page.evaluate("window.times")
+
+
+def row(gesture, times, budget_ms, peer=None):
+    median, high = np.percentile(times, [50, 95])
+    beside = "| | |"
+    if peer:
+        beside = f"| {np.median(peer):,.0f} ms | {np.median(peer) / median:.1f}× |"
+    verdict = "yes" if high <= budget_ms else "**no**"
+    print(
+        f"| {gesture} | {median:.0f} ms | {high:.0f} ms | {budget_ms:,} ms | {verdict} {beside}", flush=True
+    )
+
+
+def open_random(app, tasks, stages):
+    """Upload a graph on 32 cores. Gives the number of bars on its timeline."""
+    graph, target = random_graph(tasks, seed=1), mesh_target(32, registers=4_096)
+    schedule = first_schedule(graph, target, SearchOptions(stages=stages))
+    with app.changing():
+        app.upload({"g.json": graph.to_json(), "t.json": target.to_json(), "s.json": schedule.to_json()})
+    return len(steady_timeline(evaluate(graph, schedule, target)).bars)
+
+
+def room_of_a_cut(app):
+    """The cut with the most room, and the boundaries that it can reach, its own aside."""
+    edges = [0, *map(app.boundary_of, range(app.board.get_by_role("slider").count())), app.nodes()]
+    cut = int(np.argmax(np.subtract(edges[2:], edges[:-2])))
+    reach = sorted(range(edges[cut] + 1, edges[cut + 2]), key=lambda at: abs(at - edges[cut + 1]))
+    return cut, reach[1:]
+
+
+@contextmanager
+def holding(app, cut):
+    """Take a cut, and put it back afterwards."""
+    x, y = app.grip(cut)
+    app.page.mouse.move(x, y)
+    app.page.mouse.down()
+    yield y
+    app.page.keyboard.press("Escape")
+    app.page.mouse.up()
+
+
+def previews(app):
+    """Times to the handle, a bound and the period, at positions that fit.
+
+    Each is a jump on a new hold, the farthest first, so that the landscape has not answered it already.
+    """
+    cut, reach = room_of_a_cut(app)
+    times = []
+    for boundary in islice(cycle(reach[::-1]), 10 * REPEATS):
+        x = app.boundary_x(boundary)
+        with holding(app, cut) as y:
+            taken = timed(app.page, "pointermove", ["painted", "bound", "period"], app.page.mouse.move, x, y)
+            if app.period.get_attribute("data-status") != "stale":
+                times.append(taken)
+        if len(times) == REPEATS:
+            break
+    return np.transpose(times)
+
+
+def releases(app):
+    cut, reach = room_of_a_cut(app)
+    times = []
+    for boundary in np.resize(reach[:6], REPEATS):
+        app.hold(cut, int(boundary))
+        app.page.wait_for_timeout(100)
+        times += timed(app.page, "pointerup", ["redrawn"], app.page.mouse.up)
+        app.settle()
+    return times
+
+
+def timeline_gestures(app):
+    page, (x, y) = app.page, centre(app.view("timeline").locator("canvas").first)
+
+    def moves():
+        return [
+            timed(page, "pointermove", ["painted"], page.mouse.move, x + 9 * n, y)[0] for n in range(REPEATS)
+        ]
+
+    hover = moves()
+    zoom = [timed(page, "wheel", ["painted"], page.mouse.wheel, 0, -25)[0] for _ in range(REPEATS)]
+    page.mouse.down()
+    pan = moves()
+    page.mouse.up()
+    page.keyboard.press("f")
+    return {"Hover": hover, "Zoom": zoom, "Pan": pan}
+
+
+def stock(page, url, bars, repeats):
+    page.goto(f"{url}?bars={bars}")
+    page.locator(".gtitle").wait_for(timeout=120_000)
+    times = []
+    for repeat in range(repeats):
+        x, y = centre(page.get_by_test_id("stSliderThumbValue"))
+        page.mouse.move(x, y + 18)
+        page.mouse.down()
+        page.mouse.move(x + (150 if repeat % 2 else -150), y + 18, steps=2)
+        times += timed(page, "pointerup", ["plotted"], page.mouse.up)
+    return times
+
+
+def latency(browser, url, network):
+    print("| Gesture | Median | 95th percentile | Budget | Met | Stock median | Speed-up |")
+    print("|---|--:|--:|--:|---|--:|--:|")
+    with (
+        fresh_page(browser) as page,
+        serving(streamlit_command(Path(__file__).with_name("stock_app.py"))) as peer,
+    ):
+        app = Explorer(page, f"{url}?sample=diamond")
+        open_random(app, 200, stages=4)
+        handle, _, period = previews(app)
+        row("Handle, 200 tasks on 32 cores", handle, 50)
+        row("New period during a drag, 200 tasks on 32 cores", period, 100)
+        for tasks, budget_ms, repeats in ((90, 200, 7), (1_300, 300, 2)):
+            bars = open_random(app, tasks, stages=4)
+            own = releases(app)
+            with fresh_page(browser) as other:
+                row(
+                    f"Release to every view, {bars:,} bars",
+                    own,
+                    budget_ms,
+                    stock(other, peer.url, bars, repeats),
+                )
+        for gesture, times in timeline_gestures(app).items():
+            row(f"{gesture}, {bars:,} bars", times, 50)
+        with app.changing():
+            if network:
+                app.upload({network.name: network.read_bytes(), "puma.json": PRESETS["puma"].to_json()})
+            else:
+                app.choose("Samples, lessons and your work", "MobileNet")
+        _, bound, period = previews(app)
+        name = network.stem if network else "MobileNet"
+        row(f"A bound during a drag, {name} on 138 cores", bound, 150)
+        row(f"Its period, {name} on 138 cores", period, 1_000)
+
+
+def memory(browser, served):
+    print("| Edits | Server memory |\n|--:|--:|")
+    with fresh_page(browser) as page:
+        app = Explorer(page, f"{served.url}?sample=lesson-balance")
+        for done in range(200, 1_001, 200):
+            app.board.evaluate(EDITS, 200)
+            print(f"| {done:,} | {psutil.Process(served.pid).memory_info().rss / 1e6:.1f} MB |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--memory", action="store_true")
+    parser.add_argument("--network", type=Path, help="an ONNX model to use on puma instead of MobileNet")
+    arguments = parser.parse_args()
+    with chromium() as browser, serving(pimviz_command()) as served:
+        if arguments.memory:
+            memory(browser, served)
+        else:
+            latency(browser, served.url, arguments.network)
+
+
+if __name__ == "__main__":
+    main()
