@@ -25,10 +25,12 @@ from pimviz.reference_type import by_reference
 
 _MEMORY_SLOTS = 2**16
 _DRAWS_A_PACKING = 8
-T = {"share": 8.0, "stones": 0.15}
+# With many cores the period tells less about one move, and a simulation costs more. So past this many its
+# share of the energy falls, and more moves are strung together.
+_FEW_CORES, _STONES_A_CORE = 8.0, 0.15
 
 # `base_*` describes the plan that moves start from: the current one, or the last stepping stone.
-_COUNTS = "node base_node best_node next_node packings draws stones most_stones roams trusts_bounds"
+_COUNTS = "node base_node best_node next_node packings draws stones most_stones roams trusts_bounds thorough"
 _TIMES = "temperature period_share period strain bound base_strain base_bound tried_strain cutoff best_ns"
 _STATE = np.dtype(
     [(name, "i8") for name in _COUNTS.split()]
@@ -56,8 +58,7 @@ def new_chain(problem: Problem, plan: Plan, guide: Guide, node: int, period_ns: 
     """A cold chain at a plan, which is this node and has this period."""
     state, cores = np.zeros(1, _STATE), min(len(problem.tour), len(problem.tasks))
     state["node"], state["period"], state["roams"], state["trusts_bounds"] = node, period_ns, True, True
-    # With many cores the period tells less about one move, and a simulation costs more.
-    state["period_share"], state["most_stones"] = min(1, T["share"] / cores), 1 + T["stones"] * cores
+    state["period_share"], state["most_stones"] = min(1, _FEW_CORES / cores), 1 + _STONES_A_CORE * cores
     return Chain(
         state,
         *(cloned(plan), cloned(plan), cloned(plan), cloned(plan)),
@@ -153,13 +154,15 @@ def _passes_on_bounds(chain: Chain, bound: float) -> bool:
     """The annealing test, with the bound in place of the period. Sets the period that would be accepted."""
     state: Row = chain.state[0]
     luck = -log(uniform(chain.guide)) * state.temperature
-    state.cutoff = state.period + (state.strain - state.tried_strain + luck) / state.period_share
+    relief = (state.strain - state.tried_strain) * state.trusts_bounds
+    state.cutoff = state.period + (relief + luck) / state.period_share
     rise = state.tried_strain - state.base_strain + state.period_share * (bound - state.base_bound)
     # The period may fall by more than the bound does, as far as it lies above it.
     doubt = (
         0.0 if state.stones else uniform(chain.guide) ** 2 * state.period_share * (state.period - state.bound)
     )
-    return rise * state.trusts_bounds <= luck + doubt or bound < state.best_ns <= state.bound
+    might_win = bound < state.best_ns and (state.thorough or state.best_ns <= state.bound)
+    return rise * state.trusts_bounds <= luck + doubt or might_win
 
 
 @kernel

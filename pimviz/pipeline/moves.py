@@ -254,7 +254,7 @@ def apply_move(
     scratch: NDArray[np.int64],
     moves: NDArray[np.void],
 ) -> int:
-    """Set `plan` to `source` after the first of `moves`, and give the `Verdict`. There must be no spare core."""
+    """Set `plan` to `source`, which has no spare core, after the first of `moves`. Gives the `Verdict`."""
     copy_plan(source, plan)
     if moves[0].kind >= Move.CUT:
         verdict = _repack(problem, plan, bench, scratch[0], moves[0])

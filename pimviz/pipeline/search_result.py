@@ -65,8 +65,8 @@ class Judge:
             raise SearchError("the evaluator gave no timing, so nothing can be ranked. Use one that does.")
         if len(timing.core_time) != self.target.cores:
             raise SearchError(
-                f"the evaluator reports work for {counted(len(timing.core_time), 'core')}, and the target has "
-                f"{self.target.cores:,}. Give it the same target."
+                f"the evaluator reports work for {counted(len(timing.core_time), 'core')}, and the target "
+                f"has {self.target.cores:,}. Give it the same target."
             )
         return timing
 

@@ -80,7 +80,8 @@ def _move_reason(
         slow, quick = (a + (b > 0), a + (b < 0)) if b else (d, c)
         slow_ns, quick_ns = summary.stages[slow].bound_ns, summary.stages[quick].bound_ns
         if slow_ns > quick_ns:
-            return f"stage {slow} needs {format_ns(slow_ns)} a sample, and stage {quick} only {format_ns(quick_ns)}"
+            needs, other = format_ns(slow_ns), format_ns(quick_ns)
+            return f"stage {slow} needs {needs} a sample, and stage {quick} only {other}"
     if kind == Move.TASKS:
         old, timing = evaluation.schedule.core_of[evaluation.graph.tasks[a].id], evaluation.timing
         busy, free = (1 - timing.core_time[core]["waiting"] / timing.period.ns for core in (old, c))
@@ -120,7 +121,8 @@ def _change_in_cycle(before: Evaluation, schedule: Schedule) -> str:
     old = before.timing.critical_cycle.by_cause
     new = evaluate(before.graph, schedule, before.target).timing.critical_cycle.by_cause
     cause = max(old, key=lambda cause: old[cause] - new[cause])
-    return f"the critical cycle then has {format_ns(round(old[cause] - new[cause]))} less of {CAUSE_WORDS[cause]}"
+    saved = format_ns(round(old[cause] - new[cause]))
+    return f"the critical cycle then spends {saved} less on {CAUSE_WORDS[cause]}"
 
 
 def suggestions(
