@@ -36,7 +36,9 @@ def read_periodic(data: bytes, name: str) -> PeriodicGraph:
     text = _COMMENT.sub("\n", "\n" + decode(data).replace("\r\n", "\n").replace("\r", "\n"))[1:]
     number, header = next(_lines(text), (1, []))
     if len(header) < 3 or header[0].lower() != "p":
-        raise InputError(f"line {number:,} should be the header, `{_HEADER}`. Put one before the edges.")
+        raise InputError(
+            f"line {number:,} should be the header, `{_HEADER}`, but is {_quoted(header)}. Put one first."
+        )
     nodes, edges = (
         _whole(header[-2], "number of events", number),
         _whole(header[-1], "number of edges", number),
@@ -65,6 +67,10 @@ def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
             yield number, words
 
 
+def _quoted(words: list[str]) -> str:
+    return repr(" ".join(words)[:60])
+
+
 def _edge_rows(text: str, header_line: int) -> NDArray[np.int64]:
     if next(islice(_lines(text), 1, None), None) is None:
         return np.empty((0, 4), np.int64)
@@ -83,8 +89,7 @@ def _edge(number: int, words: list[str]) -> list[int]:
         raise InputError(f"line {number:,} is a second header. Keep one graph in a file.")
     if words[0].lower() != "a" or len(words) != 5:
         raise InputError(
-            f"line {number:,} is {' '.join(words)[:60]!r}. Write an edge as `{_EDGE}`, "
-            "or start a comment with c."
+            f"line {number:,} is {_quoted(words)}. Write an edge as `{_EDGE}`, or start a comment with c."
         )
     return [_whole(word, column, number) for word, column in zip(words[1:], _COLUMNS, strict=True)]
 

@@ -14,8 +14,8 @@ from pimviz.timing.simulator import Stop, advance
 
 Vector = NDArray[np.int64]
 
-_LONGEST_STRETCH = 6
-_SHORTEST_JUMP, _LONGEST_JUMP = 64, 2**40
+_LONGEST_STRETCH = 12
+_LONGEST_JUMP = 2**40
 # A round of the slowest core may hold this many of the others'.
 _MOST_UNEVEN = 1_000
 
@@ -76,8 +76,8 @@ def _room(before: Machine, after: Machine, step: Vector) -> int:
     return int((lowest[fall > 0] // fall[fall > 0]).min(initial=room))
 
 
-def _farthest(probe: _Probe, rounds: int) -> Vector | None:
-    """The last state of the drift that is under way, if it lasts."""
+def _farthest(probe: _Probe, rounds: int, least_rounds: int) -> Vector | None:
+    """The last state of the drift that is under way, if it lasts for `least_rounds`."""
     first, before = probe.run(rounds), copy_of(probe.machine)
     second, after = probe.run(rounds), copy_of(probe.machine)
     if first is None or second is None:
@@ -88,7 +88,7 @@ def _farthest(probe: _Probe, rounds: int) -> Vector | None:
         probe.set(first + steps * step)
         return (state := probe.run(rounds)) is not None and np.array_equal(state, first + (steps + 1) * step)
 
-    good, bad = _SHORTEST_JUMP, _room(before, after, step)
+    good, bad = max(least_rounds // rounds, 2), _room(before, after, step)
     if bad <= good or not holds(1) or not holds(good):
         return None
     while bad - good > 1:
@@ -97,11 +97,11 @@ def _farthest(probe: _Probe, rounds: int) -> Vector | None:
     return first + (good + 1) * step
 
 
-def jump_drift(machine: Machine) -> int:
-    """Move a run on to the end of its drift, if it is in one. Gives the rounds jumped."""
+def jump_drift(machine: Machine, least_rounds: int) -> int:
+    """Move a run on to the end of its drift, if that is so far off. Gives the rounds jumped."""
     probe, clock = _Probe(machine), machine.clock[0]
     events, began = int(clock["events"]), int(clock["slowest_round"])
-    if (rounds := _stretch(probe)) and (state := _farthest(probe, rounds)) is not None:
+    if (rounds := _stretch(probe)) and (state := _farthest(probe, rounds, least_rounds)) is not None:
         probe.set(state)
         for array, moved in zip(machine, probe.machine, strict=True):
             array[:] = moved

@@ -8,20 +8,49 @@ from numpy.typing import NDArray
 from pimviz.timing.groups import Groups
 from pimviz.timing.machine import Machine, running_cores
 
-_STANDARD_ERRORS = 2.5
-_DRIFT_FACTOR = 2.0
-_LEAST_MARGIN = 0.002
+# The margin is this many standard errors, plus a multiple of the drift, plus a share of the period.
+_STANDARD_ERRORS, _DRIFT_FACTOR = 4.0, 2.0
+LEAST_MARGIN = 0.002
+# A memory that is idle for less than this share of the time counts, in part, as saturated.
+_NEARLY_SATURATED = 0.05
+
+Rows = NDArray[np.int64]
+Reals = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Pace:
+    """The rounds that each core runs in `ns`."""
+
+    rounds: Rows
+    ns: int
+    slowest_core: int
+
+    @property
+    def samples(self) -> int:
+        return int(self.rounds[self.slowest_core])
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Each core ran its `gains` rounds in the `gains_ns` that were measured."""
-
     ns: float
     interval: tuple[float, float]
-    slowest_core: int
-    gains: NDArray[np.int64]
-    gains_ns: int
+    pace: Pace
+
+
+def _mean_and_margin(progress: Reals, times: Reals) -> tuple[float, float]:
+    """Time a round over the later half of the marks. The stretches between marks serve as batches."""
+    half, quarter = (len(times) - 1) // 2, (len(times) - 1) // 4
+    ns, earlier_ns = ((times[-1] - times[mark]) / (progress[-1] - progress[mark]) for mark in (half, quarter))
+    errors = np.diff(times[half:]) - ns * np.diff(progress[half:])
+    noise = np.sqrt((errors**2).sum()) / (progress[-1] - progress[half])
+    return ns, _STANDARD_ERRORS * noise + _DRIFT_FACTOR * abs(ns - earlier_ns) + LEAST_MARGIN * ns
+
+
+def _access_ns(machine: Machine) -> Rows:
+    """Each core's use of the shared memory in a round."""
+    busy = np.cumsum(np.append(0, machine.ops["access_ns"][: machine.clock["events_a_round"][0]]))
+    return busy[machine.cores["end"]] - busy[machine.cores["first"]]
 
 
 class Marks:
@@ -30,56 +59,47 @@ class Marks:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._registers = machine.registers[: machine.clock["register_count"][0]]
-        self._marks: list[tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], int]] = []
+        self._times: list[int] = []
+        self._rounds: list[Rows] = []
+        self._began: list[Rows] = []
+        self._levels: list[Rows] = []
 
     def __len__(self) -> int:
-        return len(self._marks)
+        return len(self._times)
 
     def add(self) -> None:
-        cores, now = self._machine.cores, int(self._machine.clock["now"][0])
-        self._marks.append(
-            (cores["round"].copy(), cores["began"].copy(), self._registers["value"].copy(), now)
-        )
+        self._times.append(int(self._machine.clock["now"][0]))
+        self._rounds.append(self._machine.cores["round"].copy())
+        self._began.append(self._machine.cores["began"].copy())
+        self._levels.append(self._registers["value"].copy())
 
     def draining(self) -> NDArray[np.bool_]:
         """The registers that have fallen from mark to mark, so that the present rates cannot last."""
-        levels = np.array([mark[2] for mark in self._marks[len(self) // 2 :]])
+        levels = np.array(self._levels[len(self) // 2 :])
         return (np.diff(levels, axis=0) <= 0).all(axis=0) & (levels[0] - levels[-1] > 1) & (levels[-1] > 0)
 
-    def estimate(self, groups: Groups) -> Estimate | None:
+    def estimate(self, groups: Groups, bound_ns: float) -> Estimate | None:
         """From the later half of the marks. None if some core finished no round in that time."""
-        machine, running = self._machine, running_cores(self._machine)
-        all_rounds, began = (np.array([mark[column] for mark in self._marks]) for column in (0, 1))
-        rounds, began = all_rounds[:, running], began[:, running]
-        half, quarter = (len(self) - 1) // 2, (len(self) - 1) // 4
+        running, half = running_cores(self._machine), (len(self) - 1) // 2
+        rounds, began = np.array(self._rounds)[:, running], np.array(self._began)[:, running]
         if (rounds[-1] <= rounds[half]).any():
             return None
         means = (began[-1] - began[half]) / (rounds[-1] - rounds[half])
-        slowest = running[means.argmax()]
+        slowest, access_ns = running[means.argmax()], _access_ns(self._machine)[running]
 
-        # Locked cores end at one rate. While some still gain on the others, they take more of the memory
-        # than they will later, so their mean by use of the memory is nearer the end than the slowest's own.
+        # Locked cores end at one rate, between those that they have now. Until then the faster ones take more
+        # than their share of the memory, so if it is saturated, that rate is their mean by use of the memory.
         locked = groups.locked[slowest]
         members = groups.label[running] == groups.label[slowest] if locked else running == slowest
-        busy = np.cumsum(np.append(0, machine.ops["access_ns"][: machine.clock["events_a_round"][0]]))
-        weights = (busy[machine.cores["end"]] - busy[machine.cores["first"]])[running] + 1e-6
-        weights = weights * members / (weights * members).sum()
-        progress, times = rounds @ weights, (began - began[0]) @ weights
+        weights = (access_ns + 1e-6) * members
+        weights /= weights.sum()
+        ns, margin = _mean_and_margin(rounds @ weights, (began - began[0]) @ weights)
+        idle = 1 - (access_ns / np.maximum(means, 1)).sum()
+        ns = max(ns + (means.max() - ns) * np.clip(idle / _NEARLY_SATURATED, 0, 1), bound_ns)
 
-        ns, earlier_ns = (
-            (times[-1] - times[mark]) / (progress[-1] - progress[mark]) for mark in (half, quarter)
-        )
-        errors = np.diff(times[half:]) - ns * np.diff(progress[half:])
-        noise = np.sqrt((errors**2).sum()) / (progress[-1] - progress[half])
-        margin = _STANDARD_ERRORS * noise + _DRIFT_FACTOR * abs(ns - earlier_ns) + _LEAST_MARGIN * ns
         if (self.draining() & ~groups.locked[self._registers["core"]]).any():
             # The rate will change when the register runs dry, by an amount that no run has shown.
             margin = max(margin, ns)
-        interval = max(min(ns - margin, means[members].min()), 0), max(ns + margin, means.max())
-        return Estimate(
-            ns=float(ns),
-            interval=(float(interval[0]), float(interval[1])),
-            slowest_core=int(slowest),
-            gains=all_rounds[-1] - all_rounds[half],
-            gains_ns=self._marks[-1][3] - self._marks[half][3],
-        )
+        low, high = max(min(ns - margin, means[members].min()), bound_ns), max(ns, means.max()) + margin
+        pace = Pace(self._rounds[-1] - self._rounds[half], self._times[-1] - self._times[half], int(slowest))
+        return Estimate(float(ns), (float(low), float(high)), pace)

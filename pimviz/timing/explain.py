@@ -89,7 +89,7 @@ def _steps_of_spans(program: Program, recording: Recording, rows: Rows) -> tuple
 
 def _last_span(recording: Recording) -> int:
     spans = recording.spans
-    own = (spans["core"] == recording.steady.slowest_core) & (spans["kind"] != Kind.MESSAGE.value)
+    own = (spans["core"] == recording.steady.pace.slowest_core) & (spans["kind"] != Kind.MESSAGE.value)
     return int(np.flatnonzero(own)[-1]) if own.any() else len(spans) - 1
 
 
@@ -111,7 +111,7 @@ def proved_cycle(program: Program, recording: Recording) -> CriticalCycle:
         seen[phase] = len(seen)
         phase = parents.item(phase) % size
     phases = np.array(list(seen)[seen[phase] :][::-1])
-    samples = -int((parents[phases] // size).sum()) * int(steady.gains[steady.slowest_core])
+    samples = -int((parents[phases] // size).sum()) * steady.pace.samples
     on_cycle = np.zeros(size, np.bool_)
     on_cycle[phases] = True
     overlay = np.flatnonzero(on_cycle[(np.arange(recording.shown) - base) % size])

@@ -19,7 +19,7 @@ _SHOWN_PERIODS = 7
 # The first spans have no parents, so a window comes after this many samples.
 _WARM_SAMPLES = 3
 # A longer repeat is measured like a run that did not repeat.
-_LONGEST_REPEAT = 1_500_000
+_LONGEST_REPEAT, _LONGEST_MEASURED = 1_500_000, 500_000
 _MEASURED_EVENTS, _LEAST_MEASURED, _MOST_MEASURED = 12_000, 12, 48
 # Cores that keep up with each other may still be this many rounds apart at the ends of a measurement.
 _JITTER = 3
@@ -51,19 +51,16 @@ class Recording:
 def record(machine: Machine, steady: Steady, period_ns: float, most_shown: int) -> Recording:
     """Go on from the steady state. A few times `period_ns` are for show, within `most_shown` events."""
     clock, cores, running = machine.clock[0], machine.cores, running_cores(machine)
-    a_sample = steady.events_a_sample
-    shown = min(
-        ceil(_SHOWN_PERIODS * a_sample * period_ns / steady.ns),
-        max(most_shown, 4 * int(clock["events_a_round"])),
-    )
+    a_sample, few_rounds = steady.events_a_sample, 4 * steady.events_a_round
+    shown = min(ceil(_SHOWN_PERIODS * a_sample * period_ns / steady.ns), max(most_shown, few_rounds))
     window, warm = steady.repeat_events, _WARM_SAMPLES * a_sample
-    repeats = 0 < window <= max(_LONGEST_REPEAT - warm, 4 * int(clock["events_a_round"]))
+    repeats = 0 < window <= max(_LONGEST_REPEAT - warm, few_rounds)
     if not repeats:
         samples = min(max(_MEASURED_EVENTS // a_sample, _LEAST_MEASURED), _MOST_MEASURED)
-        window, warm = min(samples * a_sample, max(_LONGEST_REPEAT // 3, 2 * shown)), 0
+        window, warm = min(samples * a_sample, max(_LONGEST_MEASURED, 2 * shown)), 0
     start, first_round = int(cores["clock"][running].max()), int(clock["slowest_round"])
-    if not repeats and window < 2 * a_sample:
-        # The slowest core would not move in so short a stretch, but at the very start it does.
+    # The slowest core might not move in so short a stretch, but at the very start it does.
+    if from_start := not repeats and window < 2 * a_sample:
         reset(machine, steady.part, steady.highest_first, NEVER)
         start = first_round = 0
     total, first_event = max(shown, warm + window), int(clock["events"])
@@ -72,7 +69,7 @@ def record(machine: Machine, steady: Steady, period_ns: float, most_shown: int) 
     for events in sorted({shown, window_from, total}):
         if advance(traced, NEVER, first_event + events, False) == Stop.OVERFLOW:
             raise InputError(TOO_LONG)
-        covered = max(int(cores["clock"][running].min()), int(clock["now"]) * (window < 2 * a_sample))
+        covered = int(clock["now"] if from_start else cores["clock"][running].min())
         at[events] = len(recorded(traced)), int(clock["now"]), covered - start
     spans = recorded(traced)
     spans["start"] -= start
@@ -94,7 +91,7 @@ def time_shares(recording: Recording) -> NDArray[np.float64]:
     spans = recording.window
     ns = (spans["end"] - spans["start"]) * (spans["kind"] != Kind.MESSAGE.value)
     cells = spans["core"] * len(USES) + _USE_OF_KIND[spans["kind"]]
-    totals = np.bincount(cells, ns, len(recording.steady.gains) * len(USES)).reshape(-1, len(USES))
+    totals = np.bincount(cells, ns, len(recording.steady.pace.rounds) * len(USES)).reshape(-1, len(USES))
     return totals / np.maximum(totals.sum(axis=1, keepdims=True), 1)
 
 
@@ -106,7 +103,7 @@ def memory_utilisation(recording: Recording) -> float:
 
 def _group_latency(recording: Recording, work: NDArray[np.void], locked: bool) -> int | None:
     steady = recording.steady
-    gains = steady.gains[work["core"]]
+    gains = steady.pace.rounds[work["core"]]
     if not locked and np.ptp(gains) > (0 if steady.repeat_events else _JITTER):
         return None
     sample, starts, ends = work["round"] - work["round"].min(), work["start"], work["end"]
@@ -120,7 +117,7 @@ def _group_latency(recording: Recording, work: NDArray[np.void], locked: bool) -
             sample, starts, ends, samples, ns = which[whole], starts[whole], ends[whole], len(counts), 0
         else:
             samples = int(runs.min())
-            ns = round(samples * steady.gains_ns / gains.mean())
+            ns = round(samples * steady.pace.ns / gains.mean())
     # A task of one sample stands for the same task a whole number of windows later.
     windows, phase = np.divmod(sample, samples)
     if float(windows.max()) * ns > 2**62:

@@ -12,9 +12,8 @@ from pimviz.model.program import Program
 from pimviz.model.target import Target
 from pimviz.timing.costs import chip_of
 from pimviz.timing.deadlock import Deadlock, stuck_cores
-from pimviz.timing.dependencies import DependencyBound, dependency_bound
+from pimviz.timing.estimate import LEAST_MARGIN
 from pimviz.timing.explain import NO_CYCLE, dependency_cycle, measured_cycle, proved_cycle
-from pimviz.timing.groups import groups_of
 from pimviz.timing.machine import NEVER, TOO_LONG, Machine, State, copy_of, load, new_machine
 from pimviz.timing.recording import (
     SHOWN_EVENTS,
@@ -29,6 +28,7 @@ from pimviz.timing.result import CriticalCycle, Period, Tie, Timing
 from pimviz.timing.simulator import ALL_PARTS, Stop, advance, reset
 from pimviz.timing.spans import SPAN
 from pimviz.timing.steady import Steady, settle
+from pimviz.timing.structure import Structure
 from pimviz.timing.trace import Trace, recorded, tracing
 
 MIN_ROUNDS, MAX_ROUNDS = 16, 10_000_000
@@ -57,6 +57,7 @@ class _Runs:
             raise InputError(f"rounds is {rounds:,}, but should be from {MIN_ROUNDS} to {MAX_ROUNDS:,}.")
         self.program, self.rounds = program, rounds
         self.machine = loaded_machine(program, target)
+        self.structure = Structure(program, self.machine)
         self.low: list[Steady] = []
         self.high: list[Steady] = []
         # Machines still in the steady state of a part and a tie order. The others are run again if wanted.
@@ -70,23 +71,20 @@ class _Runs:
         machine = self.machine
         if len(self.held) < _MOST_HELD:
             machine = self.held[part, highest_first] = copy_of(machine)
-        steady = settle(self.program, machine, part, highest_first, self.rounds)
+        steady = settle(self.structure, machine, part, highest_first, self.rounds)
         self.events += steady.events
         return steady
-
-    @cached_property
-    def bound(self) -> DependencyBound:
-        return dependency_bound(self.program, self.machine)
 
     @cached_property
     def period(self) -> Period:
         runs = self.low + self.high
         if any(run.exact is None for run in runs):
-            least = float(self.bound.ns)
             ns, lowest, highest = (
-                max(least, *ends) for ends in zip(*((run.ns, *run.interval) for run in runs), strict=True)
+                max(ends) for ends in zip(*((run.ns, *run.interval) for run in runs), strict=True)
             )
-            return Period("estimated", ns, None, (lowest, highest), None, self.events)
+            return Period(
+                "estimated", ns, None, (lowest, max(highest, ns * (1 + LEAST_MARGIN))), None, self.events
+            )
         low, high = (Fraction(max(map(_ns, tie), default=0)) for tie in (self.low, self.high))
         exact = max(low, high)
         by_tie: dict[Tie, Fraction] = {"low": low, "high": high}
@@ -99,7 +97,7 @@ class _Runs:
         for steady in sorted((run for run in chosen if run.ns), key=_ns, reverse=True):
             machine = self.held.get((steady.part, steady.highest_first), self.machine)
             if machine is self.machine:
-                settle(self.program, machine, steady.part, steady.highest_first, self.rounds)
+                settle(self.structure, machine, steady.part, steady.highest_first, self.rounds)
             most_shown = SHOWN_EVENTS // (len(chosen) if recordings else 1)
             recordings.append(record(machine, steady, self.period.ns, most_shown))
         return recordings
@@ -153,8 +151,7 @@ def simulate(program: Program, target: Target, *, rounds: int | None = None) -> 
     runs = _Runs(program, target, rounds)
     period, recordings = runs.period, runs.recordings()
     trace = _joined(program, recordings)
-    groups = groups_of(program, target.cores)
-    latencies = [latency(recording, groups) for recording in recordings]
+    latencies = [latency(recording, runs.structure.groups) for recording in recordings]
     shares = sum(map(time_shares, recordings), np.zeros((target.cores, len(USES))))
     shares[shares.sum(axis=1) == 0, -1] = 1
     cycle = runs.critical_cycle(recordings[0]) if recordings else NO_CYCLE
@@ -163,7 +160,7 @@ def simulate(program: Program, target: Target, *, rounds: int | None = None) -> 
         period=period,
         latency_ns=None if None in latencies else max(filter(None, latencies), default=0),
         single_round_ns=_finish_ns(runs.machine) if _run_rounds(runs.machine) else None,
-        lower_bound_ns=float(runs.bound.ns),
+        lower_bound_ns=float(runs.structure.bound().ns),
         memory_utilisation=max(map(memory_utilisation, recordings), default=0.0),
         critical_cycle=cycle,
         core_time=tuple(dict(zip(USES, row, strict=True)) for row in (shares * period.ns).tolist()),

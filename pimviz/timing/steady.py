@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pimviz.model.errors import InputError
-from pimviz.model.program import Op, Program
+from pimviz.model.program import Op
 from pimviz.timing.deadlock import deadlock_of, stuck_cores
-from pimviz.timing.dependencies import DependencyBound, dependency_bound
+from pimviz.timing.dependencies import DependencyBound
 from pimviz.timing.drift import jump_drift
-from pimviz.timing.estimate import Estimate, Marks
-from pimviz.timing.groups import groups_of
+from pimviz.timing.estimate import Estimate, Marks, Pace
 from pimviz.timing.machine import NEVER, TOO_LONG, Machine, running_cores
 from pimviz.timing.simulator import Stop, advance, reset
+from pimviz.timing.structure import Structure
 
 # An unproved part runs for about this many events, within these rounds of its slowest core.
 EVENT_BUDGET = 300_000
@@ -40,8 +39,8 @@ _TOO_UNEVEN = (
 class Steady:
     """A part's long-run behaviour, after `events` were simulated.
 
-    Each core runs its `gains` rounds in `gains_ns`. If `repeat_events` is not 0, that is exact: the state
-    repeats after so many events. A period that is exact without a repeat comes from `bound`.
+    If `repeat_events` is not 0, the state repeats after so many events, and `pace` is that of one repeat.
+    A period that is exact without a repeat comes from `bound`.
     """
 
     part: int
@@ -51,12 +50,11 @@ class Steady:
     ns: float
     exact: Fraction | None
     interval: tuple[float, float]
-    slowest_core: int
-    gains: NDArray[np.int64]
-    gains_ns: int
-    events_a_sample: int
-    repeat_events: int = 0
-    bound: DependencyBound | None = None
+    pace: Pace
+    events_a_round: int  # if each core ran once
+    events_a_sample: int  # at the cores' true rates
+    repeat_events: int
+    bound: DependencyBound | None
 
 
 def round_limit(events_a_round: int) -> int:
@@ -66,8 +64,8 @@ def round_limit(events_a_round: int) -> int:
 
 
 class _Run:
-    def __init__(self, program: Program, machine: Machine, part: int, highest_first: bool) -> None:
-        self.program, self.machine, self.part = program, machine, part
+    def __init__(self, structure: Structure, machine: Machine, part: int, highest_first: bool) -> None:
+        self.structure, self.program, self.machine, self.part = structure, structure.program, machine, part
         self.clock = machine.clock[0]
         reset(machine, part, highest_first, NEVER)
         own = machine.cores["part"] == part
@@ -79,15 +77,14 @@ class _Run:
         """The slowest core's rounds, less those jumped over."""
         return max(int(self.clock["slowest_round"]), 0) - self.jumped_rounds
 
-    @cached_property
-    def complete_bound(self) -> DependencyBound | None:
-        """The part's dependencies, if they alone set its period."""
-        cores = self.program.events["core"]
-        users = cores[(self.machine.ops["access_ns"] > 0) & (self.machine.cores["part"][cores] == self.part)]
-        if len(users) and users[0] != users[-1]:
-            return None
-        bound = dependency_bound(self.program, self.machine, self.part)
-        return bound if bound.complete else None
+    @property
+    def bound(self) -> DependencyBound:
+        return self.structure.bound(self.part)
+
+    @property
+    def needless(self) -> bool:
+        """Whether the run has been long, and the dependencies give the period anyway."""
+        return self.clock["events"] > 2 * EVENT_BUDGET and self.bound.complete
 
     def advance(self, rounds: int, most_events: int) -> Stop:
         """Run until `rounds` are done, looking out for a deadlock that leaves other cores running."""
@@ -101,12 +98,11 @@ class _Run:
                 return stop
             if stuck_cores(self.program, self.machine):
                 raise deadlock_of(self.program, self.machine)
-            uneven = clock["events"] > 2 * EVENT_BUDGET
-            if stop != Stop.PAUSED or clock["events"] >= most_events or (uneven and self.complete_bound):
+            if stop != Stop.PAUSED or clock["events"] >= most_events or self.needless:
                 return stop
 
-    def jump(self) -> bool:
-        jumped = jump_drift(self.machine) if self.jumps < _MOST_JUMPS else 0
+    def jump(self, least_rounds: int) -> bool:
+        jumped = jump_drift(self.machine, least_rounds) if self.jumps < _MOST_JUMPS else 0
         self.jumps += jumped > 0
         self.jumped_rounds += jumped
         return jumped > 0
@@ -119,69 +115,71 @@ class _Run:
             self.machine.registers["preset"][: len(unfed)][unfed] = 0
             raise deadlock_of(self.program, self.machine, shortened=True)
 
-    def result(self, found: Estimate, exact: Fraction | None, repeat_events: int = 0) -> Steady:
-        events, samples = int(self.clock["events"]), int(found.gains[found.slowest_core])
-        ns = found.ns if exact is None else float(exact)
+    def result(self, period: Fraction | Estimate, pace: Pace, repeat_events: int = 0) -> Steady:
+        events = int(self.clock["events"])
+        exact = period if isinstance(period, Fraction) else None
+        found = (
+            period if isinstance(period, Estimate) else Estimate(float(period), (float(period),) * 2, pace)
+        )
+        a_sample = repeat_events // pace.samples if repeat_events else events // max(self.rounds, 1)
         return Steady(
             part=self.part,
             highest_first=bool(self.clock["highest_first"]),
             tied=bool(self.clock["tied"]),
             events=events,
-            ns=ns,
+            ns=found.ns,
             exact=exact,
-            interval=found.interval if exact is None else (ns, ns),
-            slowest_core=found.slowest_core,
-            gains=found.gains,
-            gains_ns=found.gains_ns,
-            events_a_sample=1
-            + (repeat_events // samples if repeat_events else events // max(self.rounds, 1)),
+            interval=found.interval,
+            pace=pace,
+            events_a_round=self.events_a_round,
+            events_a_sample=a_sample + 1,
             repeat_events=repeat_events,
-            bound=None if repeat_events or not exact else self.complete_bound,
+            bound=self.bound if exact and not repeat_events else None,
         )
+
+    def pace_since(self, rounds: NDArray[np.int64] | int, ns: int) -> Pace:
+        running = running_cores(self.machine)
+        gained = self.machine.cores["round"] - rounds
+        slowest = running[gained[running].argmin()] if len(running) else 0
+        return Pace(gained, int(self.clock["now"]) - ns, int(slowest))
 
     def repeated(self) -> Steady:
-        clock, cores, running = self.clock, self.machine.cores, running_cores(self.machine)
-        gains = np.zeros(len(cores), np.int64)
-        if not len(running):
-            return self.result(Estimate(0, (0, 0), 0, gains, 0), Fraction(0))
-        gains[running] = (cores["round"] - cores["saved_round"])[running]
-        slowest, ns = int(running[gains[running].argmin()]), int(clock["now"] - clock["saved_now"])
-        exact = Fraction(ns, int(gains[slowest]))
+        pace = self.pace_since(self.machine.cores["saved_round"], int(self.clock["saved_now"]))
         return self.result(
-            Estimate(0, (0, 0), slowest, gains, ns), exact, int(clock["events"] - clock["saved_events"])
+            Fraction(pace.ns, pace.samples), pace, int(self.clock["events"] - self.clock["saved_events"])
         )
 
-    def so_far(self) -> Estimate:
-        """What a run shows that is too short to estimate from."""
-        rounds, running = self.machine.cores["round"], running_cores(self.machine)
-        return Estimate(0, (0, 0), int(running[rounds[running].argmin()]), rounds + 1, int(self.clock["now"]))
 
-
-def settle(program: Program, machine: Machine, part: int, highest_first: bool, rounds: int | None) -> Steady:
+def settle(
+    structure: Structure, machine: Machine, part: int, highest_first: bool, rounds: int | None
+) -> Steady:
     """Raises Deadlock, or InputError if times overflow. The machine is left in the steady state."""
-    run, marks = _Run(program, machine, part, highest_first), Marks(machine)
+    run, marks = _Run(structure, machine, part, highest_first), Marks(machine)
     limit = rounds or round_limit(run.events_a_round)
     last = rounds or limit * MOST_EXTENSION
     stride, most_events = -(-limit // _MARKS), 2 * last * run.events_a_round + _SPARE_EVENTS
-    groups, drifting = None, False
+    drifting = False
     while True:
         to_round = min(run.rounds + stride, last)
         stop = run.advance(to_round, most_events)
-        if stop in (Stop.REPEATED, Stop.STILL):
+        if stop == Stop.REPEATED:
             return run.repeated()
+        if stop == Stop.STILL:
+            return run.result(Fraction(0), run.pace_since(-1, 0))
         marks.add()
-        cut_short = run.rounds < to_round
-        ended = cut_short or to_round == last
-        if not ended and (drifting or len(marks) % _MARKS == 2):
-            drifting = run.jump()
-        if not ended and (rounds or drifting or run.rounds < limit or len(marks) % (_MARKS // 2)):
+        ended = run.rounds < to_round or to_round == last or run.needless
+        looking = len(marks) >= _MARKS and len(marks) % (_MARKS // 2) == 0
+        if not ended and (drifting or looking or len(marks) == 2):
+            # A jump restarts the search for a repeat, so a drift that this run would outlast is left alone.
+            drifting = run.jump(max(limit - run.rounds, stride))
+        # One drift may lead to another, so a run that has met one goes on to its last round.
+        if not ended and (run.jumps or not looking):
             continue
         run.refuse_unfed(marks.draining())
-        groups = groups or groups_of(program, len(machine.cores))
-        found = marks.estimate(groups)
-        if run.complete_bound:
-            return run.result(found or run.so_far(), run.complete_bound.ns)
+        found = marks.estimate(structure.groups, float(run.bound.ns))
+        if run.bound.complete:
+            return run.result(run.bound.ns, found.pace if found else run.pace_since(-1, 0))
         if found and (ended or found.interval[1] - found.interval[0] <= _TIGHT * found.ns):
-            return run.result(found, None)
+            return run.result(found, found.pace)
         if ended:
             raise InputError(TOO_LONG if stop == Stop.OVERFLOW else _TOO_UNEVEN)
