@@ -98,7 +98,7 @@ def _boxes(timeline: Timeline, bars: NDArray[np.void], lengths: NDArray[np.float
         tip = f"{timeline.sentence(bar)}\n{timeline.rows[row].label} · {timeline.time(length)}"
         if shape == "flag":
             start, end = start - pixel, start + pixel
-        elif end - start > 4 * pixel:
+        elif end - start > 12 * pixel:
             end -= pixel
         written = timeline.texts[label] if label >= 0 and shape == "solid" else ""
         yield Box(start, end, row + top, row + bottom, fills[style], written, tip)

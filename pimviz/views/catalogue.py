@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from pimviz.model.errors import InputError
 from pimviz.model.target import Target
-from pimviz.model.units import listed
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.pipeline.search import SearchResult
 from pimviz.views.bars import Timeline
@@ -46,13 +44,3 @@ def charts_of(result: SearchResult | Result, target: Target | None = None) -> di
         charts["tree"] = lambda: tree_chart(tree_view(result.tree, result.lower_bound_ns))
         charts["progress"] = lambda: progress_chart(tree_view(result.tree, result.lower_bound_ns))
     return {view: charts[view] for view in VIEWS if view in charts}
-
-
-def chart_of(result: SearchResult | Result, view: str, target: Target | None = None) -> Chart:
-    """One of `VIEWS`. Raises InputError if this result has no such view."""
-    charts = charts_of(result, target)
-    if view not in charts:
-        raise InputError(
-            f"this result has no view called {view!r}. It has {listed(list(charts), len(VIEWS))}."
-        )
-    return charts[view]()

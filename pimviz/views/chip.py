@@ -15,7 +15,7 @@ from pimviz.pipeline.evaluate import Evaluation
 from pimviz.pipeline.summary import summarise
 from pimviz.timing.spans import CAUSES
 from pimviz.views.chart import Axis, Box, Chart, Key, Label, Line, Mark, Pick, Point
-from pimviz.views.palette import CAUSE_COLOURS, GRID, INK, MUTED, PANEL, stage_colour, tint
+from pimviz.views.palette import CAUSE_COLOURS, GRID, MUTED, PANEL, stage_colour, tint
 
 _HALF = 0.39  # of a core's tile, where neighbours are 1 apart
 _MOST_CURVES = 400
@@ -78,7 +78,7 @@ def chip_view(evaluation: Evaluation) -> ChipView:
         named = [(task.id, task.name, task.cost_ns) for task in tasks]
         cores.append(CoreView(core.stage, named, list(core.weights.items()), core.fill, shares, *sizes))
     mesh = target.link_ns if isinstance(target.link_ns, Mesh) else None
-    columns = mesh.mesh[1] if mesh else min(target.cores, ceil(sqrt(2 * target.cores)))
+    columns = mesh.mesh[1] if mesh else min(target.cores, max(6, ceil(sqrt(3 * target.cores))))
     return ChipView(
         columns,
         bool(mesh),
@@ -176,7 +176,7 @@ def _hops(view: ChipView, places: Sequence[Point], columns: int) -> Iterator[Mar
             ends = [(x + _HALF * dx, y + _HALF * dy), (x + (1 - _HALF) * dx, y + (1 - _HALF) * dy)]
             if size := hops[core, other]:
                 tip = f"Between cores {core} and {other}\n{format_bytes(size)} a sample"
-                yield Line(ends, INK, round(1.5 + (widest - 1.5) * sqrt(size / most)), tip=tip)
+                yield Line(ends, MUTED, round(1.5 + (widest - 1.5) * sqrt(size / most)), tip=tip)
             else:
                 yield Line(ends, GRID)
 
@@ -191,7 +191,7 @@ def _curves(view: ChipView, places: Sequence[Point]) -> Iterator[Mark]:
         bow = along * (1 - along) * np.hypot(*(end - start)) * heading[::-1] * (1, -1)
         points = [(x, y) for x, y in (start + along * (end - start) + bow).tolist()]
         tip = f"From core {source} to core {target}\n{format_bytes(size)} a sample"
-        yield Line(points, INK, round(1 + 3 * sqrt(size / busiest[0][1])), arrow=True, tip=tip)
+        yield Line(points, MUTED, round(1 + 3 * sqrt(size / busiest[0][1])), arrow=True, tip=tip)
 
 
 def _memory(view: ChipView, columns: int, top: float, depth: float) -> Iterator[Mark]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import cos, sin, tau
 from typing import NamedTuple
 
@@ -75,13 +76,21 @@ def _arcs(lengths: NDArray[np.float64], parts: NDArray[np.int64]) -> list[Arc]:
     shares = lengths / lengths.sum()
     wide, slot = shares >= _THINNEST, (np.cumsum(shares) - shares) // _POOL
     pool = np.cumsum(np.append(False, wide[1:] | wide[:-1] | (slot[1:] != slot[:-1])))
-    _, arc, counts = np.unique(pool * len(CAUSES) + parts, return_inverse=True, return_counts=True)
+    _, arc, counts = np.unique(pool * (parts.max() + 1) + parts, return_inverse=True, return_counts=True)
     longest = np.lexsort((shares, arc))[np.cumsum(counts) - 1]
     ends = np.cumsum(np.bincount(arc, shares))
     columns = (np.append(0, ends[:-1]), ends, parts[longest], longest, counts)
     return [
         Arc(*row) for row in zip(*(column.tolist() for column in columns), strict=True) if row[1] > row[0]
     ]
+
+
+def _stages(lengths: NDArray[np.float64], stage_of_step: Sequence[int]) -> list[tuple[float, float, int]]:
+    runs = (
+        list(run)
+        for _, run in groupby(_arcs(lengths, np.array(stage_of_step, np.int64)), lambda arc: arc.part)
+    )
+    return [(run[0].start, run[-1].end, run[0].part) for run in runs]
 
 
 def _entries(lengths: NDArray[np.float64], arcs: Sequence[Arc], entry: Callable[[int], Entry]) -> list[Entry]:
@@ -104,11 +113,6 @@ def critical_cycle(result: Result) -> CycleView:
             at, CAUSES.index(step.cause), step.ns, step.text, step.task, step.core, bars[at], ends[at]
         )
 
-    stages: list[tuple[float, float, int]] = []
-    for arc in arcs if schedule else ():
-        stage = schedule.stage_of_core[steps[arc.step].core] if schedule else 0
-        start = stages.pop()[0] if stages and stages[-1][2] == stage else arc.start
-        stages.append((start, arc.end, stage))
     whole = format_ns(float(lengths.sum()))
     if not total:
         note = "A sample takes no time, so no cycle limits the period."
@@ -131,7 +135,7 @@ def critical_cycle(result: Result) -> CycleView:
         _entries(lengths, arcs, entry),
         len(steps),
         note,
-        stages,
+        _stages(lengths, [schedule.stage_of_core[step.core] for step in steps]) if schedule else (),
     )
 
 
@@ -214,7 +218,7 @@ def _ring(view: CycleView) -> Iterator[Mark]:
 def ring_chart(view: CycleView) -> Chart:
     """The steps clockwise from the top, coloured by cause, around a thin ring of their stages."""
     legend = [
-        Key(f"{part.name} {part.amount} ({part.share:.0%})", part.colour) for part in view.parts if part.share
+        Key(f"{part.name} {part.amount} ({part.share:.1%})", part.colour) for part in view.parts if part.share
     ]
     legend += [
         Key(f"stage {stage}", stage_colour(stage), "line")

@@ -4,6 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import groupby
 from typing import Any
 
 import plotly.graph_objects as go
@@ -13,21 +14,25 @@ from pimviz.views.palette import GRID, INK, MUTED, PAPER, Theme, text_on
 from pimviz.views.ticks import scale_of
 
 _Trace = dict[str, Any]
+_MOST_BARS = 1_500
 
 
 def to_plotly(chart: Chart, theme: Theme = "light") -> go.Figure:
     """A figure with a trace for each look of mark, in which every name stays text."""
     draw = _Drawing(chart, theme)
     groups: dict[object, list[Any]] = defaultdict(list)
-    for position, mark in enumerate(chart.marks):
+    for position, mark in enumerate(draw.lightened(chart.marks)):
         groups[_look(mark, position)].append(mark)
     labels = groups.pop(Label, [])
+    # Plotly puts bars under all else, except across layers. Layers are slow, so few are made.
+    layers = groupby(groups.values(), lambda marks: isinstance(marks[0], Box))
     traces = [
         {"showlegend": False, "hoverinfo": "text", "zorder": depth, **draw.trace(marks)}
-        for depth, marks in enumerate(groups.values())
+        for depth, (_, layer) in enumerate(layers)
+        for marks in layer
     ]
     note = "\n".join(textwrap.wrap(chart.note, chart.width // 7))
-    top = 52 + 17 * len(note.splitlines()) + (26 if chart.legend else 0)
+    top = 52 + 17 * len(note.splitlines())
     layout = {
         "template": "none",
         "title": {
@@ -37,7 +42,7 @@ def to_plotly(chart: Chart, theme: Theme = "light") -> go.Figure:
             **{"x": 0, "xanchor": "left", "y": 1, "yanchor": "top", "pad": {"l": 16, "t": 18}},
         },
         "font": {"family": "Source Sans Pro, Helvetica, Arial, sans-serif", "color": MUTED.on(theme)},
-        "height": chart.height + top,
+        "height": chart.height + top + 8 * len(chart.legend),
         "margin": {"l": 16, "r": 16, "t": top, "b": 16},
         "paper_bgcolor": PAPER.on(theme),
         "plot_bgcolor": PAPER.on(theme),
@@ -47,7 +52,8 @@ def to_plotly(chart: Chart, theme: Theme = "light") -> go.Figure:
         "legend": {
             "orientation": "h",
             "x": 0,
-            "y": 1,
+            "y": 0,
+            "yref": "container",
             "yanchor": "bottom",
             "itemclick": False,
             "itemdoubleclick": False,
@@ -87,6 +93,21 @@ class _Drawing:
         self.x_pixels = chart.width / (abs(chart.x.high - chart.x.low) or 1)
         self.y_pixels = chart.height / (abs(chart.y.high - chart.y.low) or 1)
         self.across, self.up = scale_of(chart.x)[0], scale_of(chart.y)[0]
+
+    def lightened(self, marks: Sequence[Mark]) -> Iterator[Mark]:
+        """Thousands of bars take Plotly many seconds, but as many areas of one colour are one path.
+
+        Their tips move to a line of no width through their middles.
+        """
+        crowded = sum(isinstance(mark, Box) for mark in marks) > _MOST_BARS
+        for mark in marks:
+            if not crowded or not isinstance(mark, Box) or (mark.text and self._holds_text(mark)):
+                yield mark
+                continue
+            x0, x1, y0, y1, colour = mark[:5]
+            yield Area([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], colour)
+            if mark.tip:
+                yield Line([((x0 + x1) / 2, (y0 + y1) / 2)], colour, width=0, tip=mark.tip)
 
     def _holds_text(self, box: Box) -> bool:
         # Plotly would shrink the text to fit any box.
@@ -137,7 +158,7 @@ class _Drawing:
     def _outlines(self, shapes: Sequence[Line | Area]) -> _Trace:
         def gapped(side: int, scale: int) -> Iterator[float | None]:
             for shape in shapes:
-                yield from (point[side] / scale for point in shape.points)
+                yield from (float(f"{point[side] / scale:.7g}") for point in shape.points)
                 yield None
 
         return {"type": "scatter", "x": list(gapped(0, self.across)), "y": list(gapped(1, self.up))}
@@ -148,7 +169,7 @@ class _Drawing:
         trace = self._outlines(lines) | {
             "mode": "lines+markers" if first.arrow else "lines",
             "line": {"color": colour, "width": first.width, "dash": "4px,3px" if first.dashed else "solid"},
-            "hovertext": [tip for line in lines for tip in [_tip(line.tip)] * (len(line.points) + 1)],
+            "hovertext": [tip for line in lines for tip in [*[_tip(line.tip)] * len(line.points), ""]],
         }
         if first.arrow:
             sizes = [size for line in lines for size in (*[0] * (len(line.points) - 1), 7, 0)]

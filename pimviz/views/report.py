@@ -7,7 +7,7 @@ from importlib.resources import files
 from plotly.offline import get_plotlyjs
 
 from pimviz.model.target import Target
-from pimviz.model.units import counted, format_bytes, format_ns
+from pimviz.model.units import counted, format_bytes, format_ns, listed
 from pimviz.pipeline.bounds import gap, lower_bound
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.pipeline.options import SearchOptions
@@ -18,7 +18,7 @@ from pimviz.views.chart import Chart
 from pimviz.views.figure import to_plotly
 from pimviz.views.results import Result, timing_of
 
-_MOST_STEPS = 200
+_MOST_STEPS, _MOST_NAMED = 200, 10
 # The page may run its own scripts, and fetch nothing.
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 
@@ -106,11 +106,11 @@ def _stages(summary: Summary) -> str:
     rows = (
         (
             str(number),
-            ", ".join(map(str, stage.cores)),
+            listed(stage.cores, _MOST_NAMED),
             format_ns(stage.work_ns),
             f"{stage.fill:.0%}",
             crossing[number],
-            ", ".join(stage.tasks),
+            listed(stage.tasks, _MOST_NAMED),
         )
         for number, stage in enumerate(summary.stages)
     )

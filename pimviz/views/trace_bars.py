@@ -9,7 +9,7 @@ from pimviz.model.program import Op, Program
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted, format_bytes
 from pimviz.timing.spans import FIRST_BLOCKED, Kind
-from pimviz.timing.trace import _PHRASES, Trace
+from pimviz.timing.trace import Trace, phrase_template
 from pimviz.views.bars import ARROW, BAR, Row, Style, Timeline, blank
 from pimviz.views.palette import kind_colour, stage_colour, tint
 
@@ -36,16 +36,6 @@ def _style(kind: Kind) -> Style:
 
 
 STYLES = tuple(map(_style, Kind))
-
-
-def phrase_template(kind: Kind, op: int, named: bool) -> str:
-    return (_PHRASES.get((kind, Op(op))) or _PHRASES[kind, None]).format(
-        core="{0}",
-        peer="{1}",
-        on=" on {2}" * named,
-        about=" about {2}" * named,
-        data="{2} ({3})" if named else "{3}",
-    )
 
 
 def trace_timeline(

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from pimviz.pipeline.tree import Candidate, Outcome, SearchTree
 
-MOST_SHOWN = 240
-_MOST_ON_PATH = 28
+MOST_SHOWN = 160
+_MOST_ON_PATH = 22
 _MOST_AROUND = 24
 
 
@@ -99,13 +99,14 @@ def _choose(
         shown[[current, max(parent[current], 0), *children[np.argsort(score[children])[:_MOST_AROUND]]]] = (
             True
         )
-    # The path is left out, or a long one would take every place.
-    aside = np.flatnonzero(~shown & ~np.isin(np.arange(len(parent)), path))
-    for stretch in np.array_split(aside, max(min(len(aside), (MOST_SHOWN - shown.sum()) // 3), 1)):
+    # The rest of the path is left out, or a long one would take every place.
+    free = ~shown
+    free[path] = False
+    timed = np.flatnonzero(free & np.isfinite(score))
+    for stretch in np.array_split(timed, max(min(len(timed), (MOST_SHOWN - shown.sum()) // 3), 1)):
         shown[stretch[np.argsort(score[stretch])[:1]]] = True
     # Then some of what was tried from those, whether or not it helped.
-    tried = np.flatnonzero(~shown & shown[parent] & ~np.isin(np.arange(len(parent)), path))
-    shown[_spread(tried, MOST_SHOWN - shown.sum())] = True
+    shown[_spread(np.flatnonzero(free & ~shown & shown[parent]), MOST_SHOWN - shown.sum())] = True
     return shown
 
 

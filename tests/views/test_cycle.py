@@ -31,6 +31,15 @@ def test_the_arcs_close_the_ring_and_keep_each_causes_share(case):
     ]
 
 
+def test_the_inner_ring_keeps_each_stages_share():
+    case = many_tasks()
+    steps, arcs = case.timing.critical_cycle.steps, critical_cycle(case).stages
+    for stage in range(case.schedule.stages):
+        own = sum(step.ns for step in steps if case.schedule.stage_of_core[step.core] == stage)
+        drawn = sum(end - start for start, end, which in arcs if which == stage)
+        assert drawn == pytest.approx(own / sum(step.ns for step in steps))
+
+
 def test_an_estimated_cycle_says_so():
     timing = five_tasks().timing
     view = critical_cycle(replace(timing, critical_cycle=replace(timing.critical_cycle, exact=False)))

@@ -5,8 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pimviz.model.errors import InputError
-from pimviz.views.catalogue import VIEWS, chart_of, charts_of
+from pimviz.views.catalogue import VIEWS, charts_of
 from pimviz.views.chart import Axis, Box, Chart, Dot
 from pimviz.views.figure import to_plotly
 from pimviz.views.palette import INK, PAPER
@@ -27,7 +26,7 @@ def strings(value):
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_names_stay_text_in_svg_and_plotly(view):
-    chart = chart_of(searched(HOSTILE), view)
+    chart = charts_of(searched(HOSTILE))[view]()
     root = ElementTree.fromstring(to_svg(chart, "dark"))
     shapes = {"svg", "title", "rect", "text", "polyline", "polygon", "circle"}
     assert {element.tag.removeprefix(SVG) for element in root.iter()} <= shapes
@@ -56,12 +55,18 @@ def test_marks_lie_where_their_axes_say():
     assert figure.layout.xaxis.tickvals == (20, 60)
 
 
+def test_thousands_of_boxes_become_one_path_and_keep_their_tips():
+    boxes = [Box(2 * at, 2 * at + 1, 0, 1, INK, tip=f"box {at}") for at in range(2_000)]
+    areas, tips = to_plotly(Chart("Many", Axis(0, 4_000), Axis(0, 1), boxes)).data
+    assert (areas.fill, areas.x[5:10], len(areas.x)) == ("toself", (2, 3, 3, 2, None), 10_000)
+    assert (tips.x[2], tips.hovertext[2]) == (2.5, "box 1")
+
+
 def test_a_result_offers_only_the_views_that_it_has():
     case = five_tasks()
     assert tuple(charts_of(searched())) == VIEWS
     assert list(charts_of(case.timing, case.target)) == ["timeline", "fill", "cycle"]
-    with pytest.raises(InputError, match=r"no view called 'chip'\. It has timeline and cycle"):
-        chart_of(case.timing, "chip")
+    assert list(charts_of(case.timing)) == ["timeline", "cycle"]
 
 
 class Page(HTMLParser):

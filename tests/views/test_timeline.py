@@ -1,4 +1,5 @@
 import json
+import random
 from collections import defaultdict
 from itertools import pairwise
 
@@ -6,14 +7,17 @@ import numpy as np
 import pytest
 
 from pimviz.model.program import Program
+from pimviz.timing.deadlock import Deadlock
 from pimviz.timing.simulate import simulate
 from pimviz.timing.spans import Kind
 from pimviz.timing.trace import phrase
 from pimviz.views import timeline as timeline_module
 from pimviz.views.bars_chart import bars_chart
 from pimviz.views.chart import Box
+from pimviz.views.cycle import critical_cycle, ring_chart
 from pimviz.views.palette import INK, tint
 from pimviz.views.perfetto import perfetto_trace
+from pimviz.views.svg import to_svg
 from pimviz.views.timeline import bars_of_steps, deadlock_timeline, fill_timeline, steady_timeline
 from tests.support import mesh_target
 from tests.views.cases import HOSTILE, crossed_receives, deadlock_of, five_tasks, many_tasks, ticking
@@ -166,3 +170,43 @@ def test_a_perfetto_trace_keeps_the_trace_event_format(draw):
 def test_a_perfetto_trace_is_in_microseconds():
     events = json.loads(perfetto_trace(steady_timeline(five_tasks())))["traceEvents"]
     assert {event["dur"] for event in events if event["name"] == "left" and event["cat"] == "work"} == {0.9}
+
+
+def random_program(seed):
+    """Any events at all, so that many programs deadlock, fall into parts or take no time."""
+    rng = random.Random(seed)
+    cores = rng.randint(0, 4)
+
+    def event(core):
+        peer, register, size = (core + rng.randint(1, 3)) % 4, rng.randint(0, 1), {"bytes": 64}
+        fields = {
+            "work": {"ns": rng.choice([0, 70, 300])},
+            "signal": {"peer": peer, "register": register},
+            "wait": {"register": register},
+            **dict.fromkeys(("load", "store"), size),
+            **dict.fromkeys(("send", "receive"), size | {"peer": peer}),
+        }
+        (op,) = rng.choices(list(fields), [6, 5, 2, 2, 2, 0.4, 0.4])
+        return {"op": op, **fields[op]}
+
+    return Program.from_json(
+        {"cores": [[event(core) for _ in range(rng.randint(0, 4))] for core in range(cores)]}
+    )
+
+
+def test_any_program_gives_a_timeline_whose_references_hold():
+    target, deadlocks = mesh_target(4), 0
+    for seed in range(60):
+        try:
+            timing = simulate(random_program(seed), target, rounds=16)
+            timelines = [steady_timeline(timing), fill_timeline(timing, target)]
+            assert to_svg(ring_chart(critical_cycle(timing))).endswith("</svg>")
+        except Deadlock as deadlock:
+            timelines, deadlocks = [deadlock_timeline(deadlock)], deadlocks + 1
+            assert timelines[0].bars["marked"].sum() == len(deadlock.loop)
+        for timeline in timelines:
+            bars = timeline.bars
+            assert timeline.window[0] < timeline.window[1], seed
+            assert (bars["row"] < len(timeline.rows)).all() and (bars["parent"] < len(bars)).all(), seed
+            assert "nan" not in to_svg(bars_chart(timeline)), seed
+    assert 5 < deadlocks < 55

@@ -12,11 +12,26 @@ export default define(({ root, signal, memory }) => {
   root.classList.add("columns");
   root.append(picture, side);
   let chip, theme, chosen;
-  const plot = new Plot(picture, { signal, memory, isChosen: ({ core }) => core === chosen, onPick: ({ core }) => select({ core }) });
+  const plot = new Plot(picture, {
+    signal,
+    memory,
+    isChosen: ({ core }) => core === chosen,
+    onPick: ({ core }) => select({ core }),
+  });
 
-  const meter = (parts) => el("div", { class: "meter" }, parts.map(([share, colour, title]) => el("i", { style: `width:${100 * share}%;background:${colour}`, title })));
+  const meter = (parts) =>
+    el(
+      "div",
+      { class: "meter" },
+      parts.map(([share, colour, title]) => el("i", { style: `width:${100 * share}%;background:${colour}`, title })),
+    );
   const line = (name, figure, attributes = {}) =>
-    el(attributes.onclick ? "button" : "div", { class: "entry", ...attributes }, el("span", { class: "grow" }, name), el("span", { class: "figure muted" }, figure));
+    el(
+      attributes.onclick ? "button" : "div",
+      { class: "entry", ...attributes },
+      el("span", { class: "grow" }, name),
+      el("span", { class: "figure muted" }, figure),
+    );
   const section = (noun, items, row) => [
     el("div", { class: "entry" }, el("strong", {}, counted(items.length, noun))),
     ...items.slice(0, MOST_LISTED).map(row),
@@ -31,7 +46,11 @@ export default define(({ root, signal, memory }) => {
     const core = chip.cores[chosen ?? busiest];
     const held = core.weights.reduce((sum, [, size]) => sum + size, 0);
     const waiting = Math.round(1e6 * core.shares.reduce((rest, share) => rest - share, 1)) / 1e6 || 0;
-    const taskRow = ([id, name, cost]) => line(name, formatNs(cost), { class: `entry${id === task ? " on" : ""}`, onclick: () => select({ task: id, core: chosen ?? busiest }) });
+    const taskRow = ([id, name, cost]) =>
+      line(name, formatNs(cost), {
+        class: `entry${id === task ? " on" : ""}`,
+        onclick: () => select({ task: id, core: chosen ?? busiest }),
+      });
     side.replaceChildren(
       el(
         "div",
@@ -40,11 +59,30 @@ export default define(({ root, signal, memory }) => {
         chosen === null && el("span", { class: "muted" }, "the busiest; click another"),
       ),
       el("div", {}, `Works ${formatShare(core.shares[0])} of the time, and waits ${formatShare(waiting)}`),
-      meter(core.shares.map((share, at) => [share, theme.of(chip.causes[at][1]), `${chip.causes[at][0]}: ${formatShare(share)}`])),
-      el("div", {}, `Holds ${formatCount(held)} of ${counted(chip.weight_capacity, chip.weight_unit)} (${formatShare(core.fill)})`),
+      meter(
+        core.shares.map((share, at) => [
+          share,
+          theme.of(chip.causes[at][1]),
+          `${chip.causes[at][0]}: ${formatShare(share)}`,
+        ]),
+      ),
+      el(
+        "div",
+        {},
+        `Holds ${formatCount(held)} of ${counted(chip.weight_capacity, chip.weight_unit)} (${formatShare(core.fill)})`,
+      ),
       meter([[core.fill, theme.muted]]),
-      el("div", { class: "muted traffic" }, `A sample: sends ${formatBytes(core.sent_bytes)}, receives ${formatBytes(core.received_bytes)}, and moves ${formatBytes(core.memory_bytes)} through the shared memory`),
-      el("div", { class: "list grow" }, section("weight", core.weights, ([name, size]) => line(name, counted(size, chip.weight_unit))), section("task", core.tasks, taskRow)),
+      el(
+        "div",
+        { class: "muted traffic" },
+        `A sample: sends ${formatBytes(core.sent_bytes)}, receives ${formatBytes(core.received_bytes)}, and moves ${formatBytes(core.memory_bytes)} through the shared memory`,
+      ),
+      el(
+        "div",
+        { class: "list grow" },
+        section("weight", core.weights, ([name, size]) => line(name, counted(size, chip.weight_unit))),
+        section("task", core.tasks, taskRow),
+      ),
     );
   }
 

@@ -12,11 +12,16 @@ function moveInWords(before, after) {
 }
 
 export default define(({ root, signal, memory }) => {
-  const [picture, heading, list] = [el("div", { style: "height:52%" }), el("div", { class: "toolbar", style: "margin-top:8px" }), el("div", { class: "list grow" })];
+  const [picture, heading, list] = [
+    el("div", { style: "flex:none;height:min(52%,220px)" }),
+    el("div", { class: "toolbar", style: "margin-top:8px" }),
+    el("div", { class: "list grow" }),
+  ];
   root.classList.add("stack");
   root.append(picture, heading, list);
   const plot = new Plot(picture, { signal, memory, zooms: false });
-  const mark = () => list.querySelectorAll("button").forEach((row) => row.classList.toggle("on", row.value === selected().task));
+  const mark = () =>
+    list.querySelectorAll("button").forEach((row) => row.classList.toggle("on", row.value === selected().task));
   onSelect(mark, signal);
 
   return ({ chart, moves, moved, height }, theme) => {
@@ -24,10 +29,19 @@ export default define(({ root, signal, memory }) => {
     plot.update(chart, theme);
     heading.replaceChildren(
       el("strong", {}, moved ? `${counted(moved, "task")} moved` : "No task moved"),
-      el("span", { class: "muted" }, moves.length < moved ? `The first ${formatCount(moves.length)}:` : moved ? "Click one to find it in both" : ""),
+      el(
+        "span",
+        { class: "muted" },
+        moves.length < moved ? `The first ${formatCount(moves.length)}:` : moved ? "Click one to find it in both" : "",
+      ),
     );
     const row = ([task, name, before, after]) =>
-      el("button", { class: "entry", value: task, onclick: () => select({ task }) }, el("span", { class: "grow" }, name), el("span", { class: "figure muted" }, moveInWords(before, after)));
+      el(
+        "button",
+        { class: "entry", value: task, onclick: () => select({ task }) },
+        el("span", { class: "grow" }, name),
+        el("span", { class: "figure muted" }, moveInWords(before, after)),
+      );
     list.replaceChildren(...moves.map(row));
     list.hidden = !moved;
     mark();

@@ -8,7 +8,11 @@ import { counted, formatCount, formatShare } from "./units.js";
 const PAGE = 120;
 
 export default define(({ root, signal, memory }) => {
-  const [ring, causes, toolbar] = [el("div", { class: "ring-chart" }), el("div", { class: "causes" }), el("div", { class: "toolbar" })];
+  const [ring, causes, toolbar] = [
+    el("div", { class: "ring-chart" }),
+    el("div", { class: "causes" }),
+    el("div", { class: "toolbar" }),
+  ];
   const list = el("div", { class: "list grow" });
   root.classList.add("columns");
   root.append(ring, causes, el("div", { class: "stack grow" }, toolbar, list));
@@ -17,7 +21,10 @@ export default define(({ root, signal, memory }) => {
   // Listed by length, a step that recurs has one line.
   const times = (entry) => alike?.get(entry.text).length ?? 1;
 
-  const isChosen = (entry) => (chosen ? entry === chosen || (alike && entry.text === chosen.text) : entry?.task != null && entry.task === selected().task);
+  const isChosen = (entry) =>
+    chosen
+      ? entry === chosen || (alike && entry.text === chosen.text)
+      : entry?.task != null && entry.task === selected().task;
   const choose = (entry) => {
     select({ task: entry.task, core: entry.core, moment: entry.bar < 0 ? null : { bar: entry.bar, end: entry.end } });
     chosen = entry;
@@ -49,8 +56,12 @@ export default define(({ root, signal, memory }) => {
         "button",
         { class: `entry${isChosen(entry) ? " on" : ""}`, onclick: () => choose(entry) },
         el("span", { class: "figure muted number" }, formatCount(entry.step + 1)),
-        el("i", { class: "swatch", style: `color:${theme.of(cycle.parts[entry.part][1])}`, title: cycle.parts[entry.part][0] }),
-        el("span", { class: "grow" }, entry.text),
+        el("i", {
+          class: "swatch",
+          style: `color:${theme.of(cycle.parts[entry.part][1])}`,
+          title: cycle.parts[entry.part][0],
+        }),
+        el("span", { class: "grow" }, entry.text.replace(/ (?=\S+$)/, "\u00a0")),
         times(entry) > 1 && el("span", { class: "figure muted" }, `× ${formatCount(times(entry))}`),
       );
     list.append(...shown.slice(list.children.length, list.children.length + PAGE).map(row));
@@ -66,7 +77,11 @@ export default define(({ root, signal, memory }) => {
   function causeRow([name, colour, share, amount, meaning], part) {
     return el(
       "button",
-      { class: `entry cause${memory.part === part ? " on" : ""}`, title: `${meaning}. Click to list only these steps.`, onclick: () => set("part", memory.part === part ? null : part) },
+      {
+        class: `entry cause${memory.part === part ? " on" : ""}`,
+        title: `${meaning}. Click to list only these steps.`,
+        onclick: () => set("part", memory.part === part ? null : part),
+      },
       el("span", { class: "grow" }, name),
       el("span", { class: "figure muted" }, amount),
       el("strong", { class: "figure share" }, formatShare(share)),
@@ -80,19 +95,35 @@ export default define(({ root, signal, memory }) => {
     shown = [...entries.values()].filter((entry) => memory.part === null || entry.part === memory.part);
     const listed = shown.length;
     alike = longest ? Map.groupBy(shown, (entry) => entry.text) : null;
-    if (alike) shown = [...alike.values()].map(([first]) => first).sort((a, b) => b.length * times(b) - a.length * times(a));
-    const order = (text, value) => el("button", { class: "button", "aria-pressed": longest === value, onclick: () => set("longest", value) }, text);
-    const count = listed < cycle.steps ? `${formatCount(listed)} of ${counted(cycle.steps, "step")}` : counted(cycle.steps, "step");
+    if (alike)
+      shown = [...alike.values()].map(([first]) => first).sort((a, b) => b.length * times(b) - a.length * times(a));
+    const order = (text, value) =>
+      el("button", { class: "button", "aria-pressed": longest === value, onclick: () => set("longest", value) }, text);
+    const count =
+      listed < cycle.steps ? `${formatCount(listed)} of ${counted(cycle.steps, "step")}` : counted(cycle.steps, "step");
     toolbar.replaceChildren(
       el("strong", {}, count),
-      el("span", { class: "grow muted" }, entries.size < cycle.steps ? "The shortest are left out" : shown[0]?.bar >= 0 ? "Click one to find it below" : ""),
+      el(
+        "span",
+        { class: "grow muted" },
+        entries.size < cycle.steps
+          ? "The shortest are left out"
+          : shown[0]?.bar >= 0
+            ? "Click one to find it below"
+            : "",
+      ),
       el("span", { class: "choices" }, order("In order", false), order("Longest first", true)),
     );
     causes.replaceChildren(
       el("strong", {}, cycle.title),
       el("div", { class: "muted note" }, cycle.note),
       ...cycle.parts.flatMap((part, at) => (part[2] ? [causeRow(part, at)] : [])),
-      el("div", { class: "legend" }, cycle.stage_keys.length > 0 && "Inner ring:", cycle.stage_keys.map(([text, colour]) => legendKey(text, theme.of(colour), "line"))),
+      el(
+        "div",
+        { class: "legend" },
+        cycle.stage_keys.length > 0 && "Inner ring:",
+        cycle.stage_keys.map(([text, colour]) => legendKey(text, theme.of(colour), "line")),
+      ),
     );
     list.replaceChildren();
     extend();
@@ -105,7 +136,12 @@ export default define(({ root, signal, memory }) => {
 
   return (data, newTheme) => {
     [cycle, theme, chosen] = [data, newTheme, null];
-    entries = new Map(data.entries.map(([step, part, length, text, task, core, bar, end]) => [step, { step, part, length, text, task, core, bar, end }]));
+    entries = new Map(
+      data.entries.map(([step, part, length, text, task, core, bar, end]) => [
+        step,
+        { step, part, length, text, task, core, bar, end },
+      ]),
+    );
     root.style.height = `${data.height}px`;
     ring.style.width = `${Math.min(data.height, 380)}px`;
     plot.update(data.ring, theme);

@@ -53,7 +53,13 @@ export function gestures(canvas, to, signal) {
   const zoom = (factor) => () => to.zoom(factor, ...(pointer ?? [canvas.clientWidth / 2, canvas.clientHeight / 2]));
   const pan = (dx, dy) => () => to.pan(dx * STEP, dy * STEP);
   const anywhere = { w: zoom(1.4), s: zoom(1 / 1.4), a: pan(1, 0), d: pan(-1, 0), f: to.fit };
-  const inFocus = { arrowleft: pan(1, 0), arrowright: pan(-1, 0), arrowup: pan(0, 1), arrowdown: pan(0, -1), ...to.keys };
+  const inFocus = {
+    arrowleft: pan(1, 0),
+    arrowright: pan(-1, 0),
+    arrowup: pan(0, 1),
+    arrowdown: pan(0, -1),
+    ...to.keys,
+  };
   // Letters also work under the pointer without a click, unless the user is typing.
   listen(window, "keydown", (event) => {
     const [origin] = event.composedPath();

@@ -22,7 +22,9 @@ export class Plot {
     const fit = () => this.show(WHOLE);
     this.fitButton = el("button", { class: "button fit", onclick: fit, title: "Show everything (F)" }, "Fit");
     this.heading = el("div", { class: "toolbar" }, this.title, this.legend);
-    parent.append(el("div", { class: "plot" }, this.heading, el("div", { class: "sheet" }, this.canvas, this.fitButton), this.note));
+    parent.append(
+      el("div", { class: "plot" }, this.heading, el("div", { class: "sheet" }, this.canvas, this.fitButton), this.note),
+    );
     this.surface = new Surface(this.canvas, (...size) => this.paint(...size), signal);
     const tip = tooltip(parent);
     onSelect(() => this.surface.soon(), signal);
@@ -45,7 +47,9 @@ export class Plot {
     this.title.textContent = chart.title;
     this.canvas.setAttribute("aria-label", `${chart.title}. ${chart.note}`);
     this.note.textContent = chart.note;
-    this.legend.replaceChildren(...chart.legend.map(([text, colour, shape]) => legendKey(text, theme.of(colour), shape)));
+    this.legend.replaceChildren(
+      ...chart.legend.map(([text, colour, shape]) => legendKey(text, theme.of(colour), shape)),
+    );
     this.surface.now();
   }
 
@@ -61,7 +65,11 @@ export class Plot {
     const scale = clamp(zoom.scale * factor, 1, 200);
     const { middle, size } = this.frame;
     const shift = 1 / zoom.scale - 1 / scale;
-    this.show({ scale, x: zoom.x + ((x - middle[0]) / size[0]) * shift, y: zoom.y - ((y - middle[1]) / size[1]) * shift });
+    this.show({
+      scale,
+      x: zoom.x + ((x - middle[0]) / size[0]) * shift,
+      y: zoom.y - ((y - middle[1]) / size[1]) * shift,
+    });
     return scale !== zoom.scale;
   }
 
@@ -81,7 +89,9 @@ export class Plot {
 
   ticksOf(axis, centre, count) {
     if (axis.hidden || axis.ticks) return axis.ticks ?? [];
-    const ends = [-0.5, 0.5].map((side) => axis.low + (centre + side / this.memory.zoom.scale) * (axis.high - axis.low));
+    const ends = [-0.5, 0.5].map(
+      (side) => axis.low + (centre + side / this.memory.zoom.scale) * (axis.high - axis.low),
+    );
     return ticks(Math.min(...ends), Math.max(...ends), count, axis.unit);
   }
 
@@ -112,12 +122,27 @@ export class Plot {
 
     for (const [value, text] of this.ticksOf(chart.x, zoom.x, size[0] / 90)) {
       const x = Math.round(at(value, 0)[0]) + 0.5;
-      stroke(context, [[x, 0], [x, bottom]], theme.grid);
+      stroke(
+        context,
+        [
+          [x, 0],
+          [x, bottom],
+        ],
+        theme.grid,
+      );
       if (x + context.measureText(text).width / 2 < width) write(context, text, x, bottom + 10, theme.muted);
     }
     for (const [value, text] of upTicks) {
       const y = Math.round(at(0, value)[1]) + 0.5;
-      if (!chart.y.ticks) stroke(context, [[left, y], [right, y]], theme.grid);
+      if (!chart.y.ticks)
+        stroke(
+          context,
+          [
+            [left, y],
+            [right, y],
+          ],
+          theme.grid,
+        );
       if (y > 4 && y < bottom) write(context, text, left - 6, y, theme.muted, "right");
     }
     context.font = `12px ${theme.font}`;

@@ -17,7 +17,12 @@ export function textOn(colour) {
 
 /** `#rrggbb` with an opacity. */
 export function faded(colour, opacity) {
-  return colour + Math.round(opacity * 255).toString(16).padStart(2, "0");
+  return (
+    colour +
+    Math.round(opacity * 255)
+      .toString(16)
+      .padStart(2, "0")
+  );
 }
 
 export function readTheme(host) {

@@ -6,11 +6,12 @@ import { onSelect, select, selected } from "./selection.js";
 import { Surface } from "./surface.js";
 import { drawTimeline, measureGutter } from "./timeline_draw.js";
 import { Frame, groupsOf } from "./timeline_frame.js";
+import { lookOf } from "./timeline_look.js";
+import { HELP, fillToolbar } from "./timeline_toolbar.js";
 import { chainList, chainOf, isWait, legendOf, tipOf } from "./timeline_words.js";
 import { tooltip } from "./tooltip.js";
 
 const PLAY_MS = 9000;
-const HELP = "Wheel or W and S zoom. Drag, or A and D, pans. F fits.";
 
 class TimelineView {
   constructor({ root, send, signal, memory }) {
@@ -27,7 +28,9 @@ class TimelineView {
     root.append(this.toolbar, el("div", { class: "body" }, sheet, this.side), this.legend);
     this.tip = tooltip(root);
     this.surface = new Surface(this.canvas, (...size) => this.paint(...size), signal);
-    const bound = Object.fromEntries(["zoom", "pan", "fit", "hover", "leave", "click"].map((name) => [name, this[name].bind(this)]));
+    const bound = Object.fromEntries(
+      ["zoom", "pan", "fit", "hover", "leave", "click"].map((name) => [name, this[name].bind(this)]),
+    );
     gestures(this.canvas, { ...bound, keys: { escape: () => this.choose(-1), " ": () => this.play() } }, signal);
     onSelect(() => this.followSelection(true), signal);
   }
@@ -65,10 +68,18 @@ class TimelineView {
     if (!this.timeline) return;
     const [start, end] = this.range;
     const { scroll, tall, overlay } = this.kept;
-    const frame = (this.frame = new Frame(this.timeline, this.groups, { start, end, scroll, tall }, width, height, this.gutter));
-    this.tallButton.hidden = !frame.crowded && !tall;
+    const frame = (this.frame = new Frame(
+      this.timeline,
+      this.groups,
+      { start, end, scroll, tall },
+      width,
+      height,
+      this.gutter,
+    ));
+    this.root.classList.toggle("crowded", frame.crowded || tall);
     const { chain, focus, until, busy } = this;
-    drawTimeline(context, frame, this.theme, { look: this.look(), chain, focus, until, busy, overlay, core: this.chosenCore() });
+    const look = lookOf(this.data, this.theme, this.colouring, chain.length ? chain : this.data.chosen);
+    drawTimeline(context, frame, this.theme, { look, chain, focus, until, busy, overlay, core: this.chosenCore() });
     this.canvas.frame = frame;
   }
 
@@ -80,26 +91,6 @@ class TimelineView {
     return number < 0 ? core : rows[bars.row[bars.task.indexOf(number)]]?.[3];
   }
 
-  look() {
-    const { bars, styles, rows, tasks } = this.timeline;
-    const { sample_colours: samples } = this.data;
-    const pairs = [...styles.map((style) => style[1]), ...samples, ...rows.map((row) => row[2])];
-    const solid = styles.map((style) => style[2] === "solid");
-    const colourOf = {
-      kind: (bar) => bars.style[bar],
-      sample: (bar) => (solid[bars.style[bar]] && bars.sample[bar] >= 0 ? styles.length + (bars.sample[bar] % samples.length) : bars.style[bar]),
-      stage: (bar) => (solid[bars.style[bar]] && rows[bars.row[bar]][2] ? styles.length + samples.length + bars.row[bar] : bars.style[bar]),
-    }[this.colouring];
-    const task = tasks.indexOf(selected().task);
-    const picked = this.chain.length ? this.chain : this.data.chosen;
-    let lit = null;
-    if (picked.length) {
-      lit = new Uint8Array(bars.row.length);
-      for (const bar of picked) lit[bar] = 1;
-    } else if (task >= 0 && !selected().moment) lit = bars.task.map((own) => own === task);
-    return { colours: pairs.map((pair) => (pair ? this.theme.of(pair) : this.theme.ink)), colourOf, lit };
-  }
-
   get colouring() {
     return this.data.colourings.includes(this.kept.colouring) ? this.kept.colouring : "kind";
   }
@@ -108,36 +99,16 @@ class TimelineView {
     const { data, kept, timeline } = this;
     const wanted = kept.tall ? Math.min(innerHeight - 140, 100 + 19 * timeline.rows.length) : 0;
     this.root.style.height = `${Math.max(data.height, wanted)}px`;
-    const focused = this.root.getRootNode().activeElement?.dataset.control;
-    const button = (control, text, pressed, onclick, title) =>
-      el("button", { class: "button", "data-control": control, "aria-pressed": pressed, onclick, title }, text);
-    const set = (name, value) => () => {
-      kept[name] = value;
-      this.showControls();
-      this.surface.soon();
-    };
-    const phase = (name, text, title) => button(name, text, data.phase === name, () => this.send("phase", name), title);
-    const marked = timeline.bars.marked.includes(1);
-    const markedAs = timeline.marked_as[0].toUpperCase() + timeline.marked_as.slice(1);
-    this.tallButton = button("tall", "Tall rows", kept.tall, set("tall", !kept.tall), "Name every row. Drag to scroll.");
-    this.tallButton.hidden = !this.frame?.crowded && !kept.tall;
-    const controls = [
-      button("play", this.until < Infinity ? "■ Stop" : "▶ Play", null, () => this.play(), "Watch it happen (space)"),
-      data.phase && el("span", { class: "choices" }, phase("steady", "Steady state", "Once the pipeline is full"), phase("fill", "Fill", "From the first sample")),
-      data.colourings.length > 1 && el(
-        "span",
-        { class: "choices" },
-        el("span", { class: "muted caption" }, "Colour by"),
-        el("span", { class: "choices" }, data.colourings.map((name) => button(name, name, this.colouring === name, set("colouring", name)))),
-      ),
-      marked && button("overlay", markedAs, kept.overlay, set("overlay", !kept.overlay)),
-      this.tallButton,
-      el("span", { class: "grow muted hint", title: HELP }, "Wheel zooms · drag pans · click a wait for its cause"),
-      button("fit", "Fit", null, () => this.fit(), HELP),
-    ];
-    this.toolbar.replaceChildren(...controls.filter(Boolean));
-    if (focused) this.toolbar.querySelector(`[data-control=${focused}]`)?.focus();
-    this.legend.replaceChildren(...legendOf(timeline, this.theme, this.colouring, data.sample_colours, marked && kept.overlay), el("span", {}, timeline.note));
+    fillToolbar(this);
+    const overlaid = kept.overlay && timeline.bars.marked.includes(1);
+    const keys = legendOf(timeline, this.theme, this.colouring, data.sample_colours, overlaid);
+    this.legend.replaceChildren(...keys, el("span", {}, timeline.note));
+  }
+
+  set(name, value) {
+    this.kept[name] = value;
+    this.showControls();
+    this.surface.soon();
   }
 
   zoom(factor, x) {
@@ -211,7 +182,9 @@ class TimelineView {
     Object.assign(this, { chain, focus: chain.slice(0, 1) });
     this.side.hidden = !chain.length;
     const close = () => this.choose(-1);
-    this.side.replaceChildren(...(chain.length ? chainList(this.timeline, this.theme, chain, (bar) => this.reveal(bar), close) : []));
+    this.side.replaceChildren(
+      ...(chain.length ? chainList(this.timeline, this.theme, chain, (bar) => this.reveal(bar), close) : []),
+    );
     this.surface.soon();
   }
 
@@ -231,7 +204,8 @@ class TimelineView {
 
   scrollTo(row) {
     const { frame } = this;
-    if (frame && row >= 0 && !frame.shows(row)) this.kept.scroll = frame.scroll + frame.middle(row) - (frame.top + frame.bottom) / 2;
+    if (frame && row >= 0 && !frame.shows(row))
+      this.kept.scroll = frame.scroll + frame.middle(row) - (frame.top + frame.bottom) / 2;
   }
 
   /** Bring a bar to the middle, wide enough to see and narrow enough to have neighbours. */

@@ -105,13 +105,26 @@ function decorate(context, frame, theme, { colours, colourOf, lit }, until, deta
     const name = fitted(context, texts[bars.label[bar]], width - 6);
     if (shape === "wait" && name !== texts[bars.label[bar]]) continue;
     context.globalAlpha = dimmed ? 0.5 : 1;
-    if (name) write(context, name, x + width / 2, y + height / 2 + 0.5, shape === "wait" || dimmed ? theme.muted : textOn(colour));
+    if (name)
+      write(
+        context,
+        name,
+        x + width / 2,
+        y + height / 2 + 0.5,
+        shape === "wait" || dimmed ? theme.muted : textOn(colour),
+      );
   }
   context.strokeStyle = theme.paper;
   context.lineWidth = 1;
   for (const [x, y, size, colour, dimmed] of flags.values()) {
     context.globalAlpha = dimmed ? DIMMED : 1;
-    trace(context, [[x, y - size], [x + 0.7 * size, y], [x, y + size], [x - 0.7 * size, y], [x, y - size]]);
+    trace(context, [
+      [x, y - size],
+      [x + 0.7 * size, y],
+      [x, y + size],
+      [x - 0.7 * size, y],
+      [x, y - size],
+    ]);
     context.fillStyle = colour;
     context.fill();
     context.stroke();

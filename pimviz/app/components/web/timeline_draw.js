@@ -10,7 +10,8 @@ const MOST_ARROWS = 1200;
 /** The widths that the names of groups and of rows need. */
 export function measureGutter(context, rows, theme) {
   context.font = `600 12px ${theme.font}`;
-  const widest = (names) => Math.ceil(Math.min(150, Math.max(0, ...names.map((name) => context.measureText(name).width))));
+  const widest = (names) =>
+    Math.ceil(Math.min(150, Math.max(0, ...names.map((name) => context.measureText(name).width))));
   const grouped = rows.filter((row) => row[1]);
   return {
     group: grouped.length ? widest([...new Set(grouped.map((row) => row[1]))]) + 14 : 0,
@@ -41,8 +42,22 @@ function drawAxis(context, frame, theme) {
   if (unit !== "ns") write(context, unit, 0, 7, theme.muted, "left");
   for (const [time, text] of ticks(frame.start, frame.end, (frame.right - frame.left) / 100, unit)) {
     const x = Math.round(frame.x(time)) + 0.5;
-    stroke(context, [[x, frame.top], [x, frame.bottom]], theme.grid);
-    stroke(context, [[x, 13], [x, 17]], faded(theme.ink, 0.3));
+    stroke(
+      context,
+      [
+        [x, frame.top],
+        [x, frame.bottom],
+      ],
+      theme.grid,
+    );
+    stroke(
+      context,
+      [
+        [x, 13],
+        [x, 17],
+      ],
+      faded(theme.ink, 0.3),
+    );
     if (x + context.measureText(text).width / 2 < frame.right + 8) write(context, text, x, 7, theme.muted);
   }
 }
@@ -61,7 +76,16 @@ function drawRows(context, frame, theme, { core: chosenCore, busy }) {
     const lone = frame.heights[first] > frame.pitch;
     const floor = frame.heights[last + 1] > frame.pitch ? frame.tops[last + 1] : frame.bottom;
     const middle = clamp((Math.max(top, frame.top) + Math.min(bottom, frame.bottom)) / 2, frame.top + 6, floor - 6);
-    if (lone && last < rows.length - 1) stroke(context, [[0, bottom], [frame.right, bottom]], theme.muted, 2);
+    if (lone && last < rows.length - 1)
+      stroke(
+        context,
+        [
+          [0, bottom],
+          [frame.right, bottom],
+        ],
+        theme.muted,
+        2,
+      );
     if (middle - written < 12) continue;
     written = middle;
     context.font = `${name ? 600 : 400} 12px ${theme.font}`;
@@ -80,9 +104,17 @@ function drawRows(context, frame, theme, { core: chosenCore, busy }) {
       context.globalAlpha = 1;
       arrowHead(context, [0, frame.middle(row)], [frame.left, frame.middle(row)], theme.accent, 7);
     }
-    if (!busy.has(row) && frame.pitch >= 11) write(context, "idle", frame.left + 6, frame.middle(row), faded(theme.ink, 0.45), "left");
+    if (!busy.has(row) && frame.pitch >= 11)
+      write(context, "idle", frame.left + 6, frame.middle(row), faded(theme.ink, 0.45), "left");
     if (group && frame.pitch >= 11) {
-      write(context, fitted(context, label, frame.gutter.row + 1), frame.left - 7, frame.middle(row), chosen ? theme.ink : theme.muted, "right");
+      write(
+        context,
+        fitted(context, label, frame.gutter.row + 1),
+        frame.left - 7,
+        frame.middle(row),
+        chosen ? theme.ink : theme.muted,
+        "right",
+      );
     }
   });
   if (frame.overflow) {
@@ -106,9 +138,14 @@ function drawArrows(context, frame, theme, { look: { lit }, overlay, chain }) {
   const { arrows, alarm } = frame.timeline;
   const visible = visibleArrows(frame).filter((at) => !isLink(frame.timeline, at));
   for (const at of visible) {
-    const strong = (lit?.[arrows.source[at]] && lit[arrows.target[at]]) || (overlay && !chain.length && arrows.marked[at]);
+    const strong =
+      (lit?.[arrows.source[at]] && lit[arrows.target[at]]) || (overlay && !chain.length && arrows.marked[at]);
     if (!strong && visible.length > MOST_ARROWS) continue;
-    const colour = strong ? (alarm ? theme.danger : theme.ink) : faded(theme.ink, lit || visible.length > 200 ? 0.18 : 0.5);
+    const colour = strong
+      ? alarm
+        ? theme.danger
+        : theme.ink
+      : faded(theme.ink, lit || visible.length > 200 ? 0.18 : 0.5);
     const [from, to] = frame.arrow(at);
     stroke(context, [from, to], colour, strong ? 1.6 : 1);
     arrowHead(context, from, to, colour, strong ? 8 : 6);
@@ -118,13 +155,15 @@ function drawArrows(context, frame, theme, { look: { lit }, overlay, chain }) {
 /** A line under each marked bar, which steps from row to row along the marked arrows. */
 function drawMarked(context, frame, theme) {
   const { bars, arrows, alarm } = frame.timeline;
-  const levels = frame.tops.map((_, row) => frame.band(row)[0] + frame.band(row)[1] - (frame.pitch < 8 ? frame.pitch / 2 : 0));
+  const levels = frame.tops.map(
+    (_, row) => frame.band(row)[0] + frame.band(row)[1] - (frame.pitch < 8 ? frame.pitch / 2 : 0),
+  );
   const x = (time) => clamp(frame.x(time), frame.left - 4, frame.right + 4);
   const colour = alarm ? theme.danger : theme.ink;
   const thickness = frame.pitch >= 14 ? 3 : 2;
   const links = visibleArrows(frame).filter((at) => isLink(frame.timeline, at));
   // The more of them there are, the fainter, or they would hide the bars.
-  context.fillStyle = faded(theme.ink, clamp(25 / links.length, 0.06, 0.75));
+  context.fillStyle = faded(theme.ink, clamp(25 / links.length, 0.09, 0.75));
   for (const at of links) {
     const [from, to] = [levels[bars.row[arrows.source[at]]], levels[bars.row[arrows.target[at]]]];
     context.fillRect(x(arrows.start[at]), from - 0.5, x(arrows.end[at]) - x(arrows.start[at]), 1);
@@ -134,7 +173,13 @@ function drawMarked(context, frame, theme) {
   for (let bar = 0; bar < bars.row.length; bar++) {
     if (!bars.marked[bar] || bars.end[bar] < frame.start || bars.start[bar] > frame.end) continue;
     if (alarm) enclose(context, frame.box(bar), colour);
-    else context.fillRect(x(bars.start[bar]), levels[bars.row[bar]] - thickness / 2, x(bars.end[bar]) - x(bars.start[bar]), thickness);
+    else
+      context.fillRect(
+        x(bars.start[bar]),
+        levels[bars.row[bar]] - thickness / 2,
+        x(bars.end[bar]) - x(bars.start[bar]),
+        thickness,
+      );
   }
 }
 
@@ -163,23 +208,67 @@ function drawBrackets(context, frame, theme, until) {
   context.font = `600 11px ${theme.font}`;
   for (const [at, [start, end, text, rows]] of frame.timeline.brackets.entries()) {
     if (end < frame.start || start > frame.end || end > until) continue;
-    const [left, right] = [start, end].map((time) => Math.round(clamp(frame.x(time), frame.left - 4, frame.right + 4)) + 0.5);
+    const [left, right] = [start, end].map(
+      (time) => Math.round(clamp(frame.x(time), frame.left - 4, frame.right + 4)) + 0.5,
+    );
     const [first, last] = rows ?? [0, frame.tops.length - 1];
-    const ends = [first ? Math.max(frame.tops[first], frame.top) : level - 4, Math.max(frame.tops[last] + frame.heights[last], frame.top)];
+    const ends = [
+      first ? Math.max(frame.tops[first], frame.top) : level - 4,
+      Math.max(frame.tops[last] + frame.heights[last], frame.top),
+    ];
     for (const x of new Set([left, right])) {
-      stroke(context, [[x, level - 4], [x, frame.top]], theme.muted);
-      stroke(context, ends.map((y) => [x, y]), theme.muted, rows ? 2 : 1, true);
+      stroke(
+        context,
+        [
+          [x, level - 4],
+          [x, frame.top],
+        ],
+        theme.muted,
+      );
+      stroke(
+        context,
+        ends.map((y) => [x, y]),
+        theme.muted,
+        rows ? 2 : 1,
+        true,
+      );
     }
     const half = context.measureText(text).width / 2 + 6;
     const inside = right - left > 2 * half + 16;
-    const blocked = right + 2 * half > frame.right || frame.timeline.brackets.slice(at + 1).some(([next]) => frame.x(next) < right + 2 * half);
+    const blocked =
+      right + 2 * half > frame.right ||
+      frame.timeline.brackets.slice(at + 1).some(([next]) => frame.x(next) < right + 2 * half);
     const middle = inside ? (left + right) / 2 : blocked ? left - half : right + half;
     write(context, text, middle, level, theme.ink);
     if (start === end) continue;
-    for (const [from, to] of inside ? [[middle - half, left], [middle + half, right]] : [[right, left], [left, right]]) {
-      stroke(context, [[from, level], [to, level]], theme.muted);
+    for (const [from, to] of inside
+      ? [
+          [middle - half, left],
+          [middle + half, right],
+        ]
+      : [
+          [right, left],
+          [left, right],
+        ]) {
+      stroke(
+        context,
+        [
+          [from, level],
+          [to, level],
+        ],
+        theme.muted,
+      );
       arrowHead(context, [from, level], [to, level], theme.muted, 6);
     }
   }
-  if (until < frame.end) stroke(context, [[frame.x(until), frame.top - 4], [frame.x(until), frame.bottom]], theme.accent, 2);
+  if (until < frame.end)
+    stroke(
+      context,
+      [
+        [frame.x(until), frame.top - 4],
+        [frame.x(until), frame.bottom],
+      ],
+      theme.accent,
+      2,
+    );
 }

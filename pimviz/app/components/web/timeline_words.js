@@ -8,7 +8,9 @@ const time = ({ unit }, length) => (unit === "ns" ? formatNs(length) : counted(l
 
 function sentence({ bars, texts, styles, words }, bar) {
   const text = texts[bars.text[bar]] ?? styles[bars.style[bar]][0];
-  return bars.words[bar] < 0 ? text : text.replace(/\{(\d)\}/g, (_, at) => texts[words[4 * bars.words[bar] + Number(at)]]);
+  return bars.words[bar] < 0
+    ? text
+    : text.replace(/\{(\d)\}/g, (_, at) => texts[words[4 * bars.words[bar] + Number(at)]]);
 }
 
 export function isWait({ bars, styles }, bar) {
@@ -25,7 +27,9 @@ export function tipOf(timeline, bar) {
     `${length ? `${time(timeline, length)}, from` : "At"} ${time(timeline, bars.start[bar])}`,
     bars.marked[bar] && `On the ${timeline.marked_as}`,
     isWait(timeline, bar) && bars.parent[bar] >= 0 && "Click to see what it waited for",
-  ].filter(Boolean).join("\n");
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** A wait, then what ended it, and so on back to the time when it began. */
@@ -46,7 +50,8 @@ export function chainList(timeline, theme, chain, onBar, onClose) {
   // An earlier wait overlaps the bars that it waited for, which follow it in the chain.
   const busy = causes.filter((bar) => !isWait(timeline, bar) && length(bar) > 0);
   const steps = busy.filter((bar, at) => !at || busy.length <= SHORT_CHAIN || length(bar) >= length(wait) / 200);
-  const skipped = busy.length > steps.length ? `Not listed: ${counted(busy.length - steps.length, "very short step")}. ` : "";
+  const skipped =
+    busy.length > steps.length ? `Not listed: ${counted(busy.length - steps.length, "very short step")}. ` : "";
   const entry = (bar) =>
     el(
       "button",
@@ -56,9 +61,11 @@ export function chainList(timeline, theme, chain, onBar, onClose) {
       el("span", { class: "figure muted" }, time(timeline, length(bar))),
     );
   const ending =
-    chain.length === LONGEST_CHAIN ? "The chain goes on. Click an earlier wait to follow it."
-    : bars.parent[chain.at(-1)] < 0 && bars.start[chain.at(-1)] > bars.start[wait] ? "Anything earlier is outside this trace."
-    : "";
+    chain.length === LONGEST_CHAIN
+      ? "The chain goes on. Click an earlier wait to follow it."
+      : bars.parent[chain.at(-1)] < 0 && bars.start[chain.at(-1)] > bars.start[wait]
+        ? "Anything earlier is outside this trace."
+        : "";
   return [
     el(
       "div",
@@ -67,7 +74,13 @@ export function chainList(timeline, theme, chain, onBar, onClose) {
       el("button", { class: "button", onclick: onClose, "aria-label": "Close the chain" }, "✕"),
     ),
     el("div", { class: "muted lead" }, `${sentence(timeline, wait)}`),
-    el("div", { class: "list" }, el("div", { class: "entry muted" }, "It came after, latest first:"), steps.map(entry), el("div", { class: "entry muted" }, skipped + ending)),
+    el(
+      "div",
+      { class: "list" },
+      el("div", { class: "entry muted" }, "It came after, latest first:"),
+      steps.map(entry),
+      el("div", { class: "entry muted" }, skipped + ending),
+    ),
   ];
 }
 
@@ -79,7 +92,9 @@ export function legendOf(timeline, theme, colouring, sampleColours, overlay) {
     if (bars.end[bar] > bars.start[bar] || styles[bars.style[bar]][2] === "flag") used.add(bars.style[bar]);
   }
   const own = styles.filter(([, , shape], at) => used.has(at) && (colouring === "kind" || shape !== "solid"));
-  const keys = [...new Map(own.map(([name, colour, shape]) => [name, legendKey(name, theme.of(colour), shape)])).values()];
+  const keys = [
+    ...new Map(own.map(([name, colour, shape]) => [name, legendKey(name, theme.of(colour), shape)])).values(),
+  ];
   if (colouring === "stage") keys.unshift(el("span", { class: "key" }, "busy, in its stage's colour"));
   if (colouring === "sample") {
     const swatches = sampleColours.map((colour) => el("i", { class: "swatch", style: `color:${theme.of(colour)}` }));

@@ -1,0 +1,46 @@
+"""A page of the views named in `?show=`, for their browser tests."""
+
+import sys
+from pathlib import Path
+
+import streamlit as st
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
+from pimviz.app.panels.chip import chip_panel
+from pimviz.app.panels.compare import compare_panel
+from pimviz.app.panels.cycle import cycle_panel, periodic_panel
+from pimviz.app.panels.exports import exports_panel
+from pimviz.app.panels.sweep import sweep_panel
+from pimviz.app.panels.timeline import bars_panel, deadlock_panel, timeline_panel
+from pimviz.app.panels.tree import tree_panel
+from pimviz.timing.ratio import cycle_ratio
+from tests.views import cases
+
+
+def heard(value):
+    st.session_state.heard = value
+
+
+st.set_page_config(layout="wide")
+with st.container(horizontal=True):
+    edited, hidden = st.toggle("Edit"), st.toggle("Hide")
+    st.text(f"heard {st.session_state.get('heard')}")
+names = cases.HOSTILE if "hostile" in st.query_params else cases.NAMES
+result = (
+    cases.many_tasks(300, 80) if "many" in st.query_params else cases.five_tasks(1 if edited else 3, names)
+)
+panels = {
+    "timeline": lambda: timeline_panel(result, result.target, height=330),
+    "cycle": lambda: cycle_panel(result),
+    "chip": lambda: chip_panel(result, height=300),
+    "compare": lambda: compare_panel(cases.five_tasks(1, names), result),
+    "deadlock": lambda: deadlock_panel(cases.crossed_receives()),
+    "periodic": lambda: periodic_panel(cases.long_ring(), cycle_ratio(cases.long_ring())),
+    "bars": lambda: bars_panel(cases.ticking(), key="bars", on_click=heard),
+    "tree": lambda: tree_panel(cases.searched(names).tree, cases.searched(names).lower_bound_ns, heard),
+    "sweep": lambda: sweep_panel(cases.swept(), lambda point: heard(point.values)),
+    "exports": lambda: exports_panel(result, result.target, cases.searched(names)),
+}
+for name in [] if hidden else st.query_params["show"].split(","):
+    panels[name]()
