@@ -112,10 +112,7 @@ def _print_comparison(others: "tuple[Alternative, ...]", sweep: "tuple[PoolSize,
 
 
 def _print_listing(build: "KernelBuild") -> None:
-    from pimviz.kernel.listing import spell
+    from pimviz.kernel.explain import timed_lines
 
-    lines = zip(spell(build.ops, build.listing), build.run.done.tolist(), strict=True)
-    rows = [
-        (position, text, f"{done:,}" if done >= 0 else "never") for position, (text, done) in enumerate(lines)
-    ]
+    rows = [(position, *line) for position, line in enumerate(timed_lines(build))]
     print_table("Listing", (">Line", "Instruction", ">Done at"), rows, most=None)

@@ -56,6 +56,15 @@ def headline(build: KernelBuild) -> str:
     return f"The critical path is {listed(shares, most=4)}."
 
 
+def timed_lines(build: KernelBuild, most: int | None = None) -> list[tuple[str, str]]:
+    """Instructions, each with the cycle at which it was done. A marker is on no pipe, and has none."""
+    listing = build.listing[:most]
+    times = [f"{done:,}" if done >= 0 else "never" for done in build.run.done[:most].tolist()]
+    for marker in np.flatnonzero(listing["code"] == Code.PHASE):
+        times[marker] = ""
+    return list(zip(spell(build.ops, listing), times, strict=True))
+
+
 def id_notes(build: KernelBuild) -> list[Note]:
     """The first merges, deferrals and rendezvous that a lack of ids caused, and the sets that stalled."""
     ops, ids, notes = build.ops, build.ops.ids, []

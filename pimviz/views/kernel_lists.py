@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pimviz.kernel.build import KernelBuild
-from pimviz.kernel.explain import headline, id_notes
+from pimviz.kernel.explain import headline, id_notes, timed_lines
 from pimviz.kernel.listing import Code, spell
 from pimviz.kernel.machine import PIPES
 from pimviz.kernel.source import ROOT, Kernel
@@ -60,16 +60,10 @@ def _findings(build: KernelBuild) -> EntryList:
 
 
 def _listing(build: KernelBuild) -> EntryList:
-    shown = build.listing[:_MOST_ENTRIES]
-    lines = zip(spell(build.ops, shown), shown.tolist(), build.run.done.tolist(), strict=False)
+    lines = zip(timed_lines(build, _MOST_ENTRIES), build.listing[:_MOST_ENTRIES].tolist(), strict=True)
     entries = [
-        Entry(
-            at,
-            STYLES[LOOK_OF_PIPE[pipe]].colour if code == Code.RUN else FAINT,
-            text,
-            "" if code == Code.PHASE else f"{done:,}" if done >= 0 else "never",
-        )
-        for at, (text, (code, _, pipe, _, _), done) in enumerate(lines)
+        Entry(at, STYLES[LOOK_OF_PIPE[pipe]].colour if code == Code.RUN else FAINT, *line)
+        for at, (line, (code, _, pipe, _, _)) in enumerate(lines)
     ]
     lead = "The instructions in list order, and the cycle at which each is done."
     return EntryList("Listing", lead + _first(len(entries), len(build.listing)), entries)

@@ -25,7 +25,11 @@ from pimviz.views.kernel_lists import pass_list, writers_of_operands
 _HINT = "Click an arrow to see the hazard that its flag guards, or an op to see its addresses"
 _FLAGS = (
     "The pipes run at the same time. A set fires once its pipe has finished everything before it, and the "
-    "matching wait holds another pipe until then. Hatching is time spent in a wait."
+    "matching wait holds another pipe until then. Hatching is waiting."
+)
+_COMPARED = (
+    "The same ops, after the same hoisting and ordering. Unlimited ids need no merge, stall or rendezvous, "
+    "so they are the mark to aim for. Debug mode runs one op at a time. Click a dot to try its pool size."
 )
 
 
@@ -155,17 +159,16 @@ def _graph_tab(bench: Bench) -> None:
 def _compare_tab(bench: Bench) -> None:
     with st.spinner("Synchronising the same ops in other ways"):
         others, sizes = bench.views.comparison
-    st.table(
-        [dict(zip(("Synchronised by", *COLUMNS), one.cells(), strict=True)) for one in others],
-        hide_index=True,
-        border="horizontal",
-    )
+    rows = [("Synchronised by", *COLUMNS), ("---", *["--:"] * len(COLUMNS)), *(one.cells() for one in others)]
+    with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
+        st.markdown("\n".join(f"| {' | '.join(row)} |" for row in rows), width="content")
+        st.caption(_COMPARED, width=260)
     unlimited = others[1].figures
     chart = pool_sweep_chart(sizes, unlimited.makespan_cycles if unlimited else None)
     chart_panel(
         chart,
         key=f"kernel_sweep_{bench.opened}",
-        height=340,
+        height=320,
         on_pick=lambda ids: bench.change(ids=ids, sync="insert"),
     )
 

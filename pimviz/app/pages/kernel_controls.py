@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from pimviz.app.forms.controls import mirroring
+from pimviz.app.forms.controls import choice_of, mirroring
 from pimviz.app.pages.kernel_bench import KERNEL_SAMPLES, OWN, Bench
 from pimviz.formats.text import dump_json
 from pimviz.kernel.build import sync_mode
@@ -24,12 +24,7 @@ _RULES = {"delay": "Least delay", "overlap": "Overlap"}
 def _opening(bench: Bench) -> None:
     titles = {name: sample.title for name, sample in KERNEL_SAMPLES.items()}
     titles |= {OWN: f"Yours: {bench.own.name}"} if bench.own else {}
-    by_title = {title: name for name, title in titles.items()}
-    st.selectbox(
-        "Kernel",
-        by_title,
-        **mirroring("kernel_sample", titles[bench.which], lambda title: bench.choose(by_title[title])),
-    )
+    choice_of("Kernel", {title: name for name, title in titles.items()}, titles[bench.which], bench.choose)
     # A new key empties the uploader, so that the same file can be opened again.
     key = f"kernel_upload_{st.session_state.setdefault('kernel_uploads', 0)}"
 
@@ -45,11 +40,12 @@ def _switches(bench: Bench) -> None:
     kernel, options = bench.build.kernel, bench.build.options
     mode = sync_mode(kernel, options)
 
-    def switch(name: str, value: object = None) -> dict[str, Any]:
+    def switch(name: str, value: object = None, given_as: str = "value") -> dict[str, Any]:
+        def change(new: object) -> None:
+            bench.change(**{name: None if new == _UNLIMITED else new})
+
         shown = getattr(options, name) if value is None else value
-        return mirroring(
-            f"kernel_{name}", shown, lambda new: bench.change(**{name: None if new == _UNLIMITED else new})
-        )
+        return {given_as: shown} | mirroring(f"kernel_{name}", shown, change)
 
     def choice(label: str, labels: dict[str, str], **more: Any) -> None:
         st.segmented_control(
@@ -66,7 +62,7 @@ def _switches(bench: Bench) -> None:
         "**Insert** finds the flags and barriers. **As written** adds none, and checks those in the file. "
         "**Debug** runs one op at a time."
     )
-    choice("Sync", _MODES, help=about, **switch("sync", mode))
+    choice("Sync", _MODES, help=about, **switch("sync", mode, "default"))
     sizes = [*sorted({*range(1, 9), 12, options.ids or 1}), _UNLIMITED]
     about = "Each ordered pair of pipes in a core has a pool of its own. The chip has 7 ids a pool."
     st.select_slider("Event ids a pool", sizes, help=about, **switch("ids", options.ids or _UNLIMITED))
@@ -75,7 +71,7 @@ def _switches(bench: Bench) -> None:
         "When a pool is empty, two flags become one. **Least delay** picks them by simulated time, "
         "and **Overlap** by their positions in the list."
     )
-    choice("Merge flags by", _RULES, help=about, disabled=idle, **switch("merge"))
+    choice("Merge flags by", _RULES, help=about, disabled=idle, **switch("merge", given_as="default"))
     about = "Reuse an id between the cube and a vector core once its wait has provably run."
     st.toggle("Recycle cross-core ids", help=about, disabled=idle, **switch("recycle"))
     slots = options.slots or kernel.slots or 1
