@@ -118,7 +118,9 @@ def _joined(program: Program, recordings: list[Recording]) -> Trace:
         block[:] = recording.spans[: recording.shown]
         block["parent"] += offset * (block["parent"] >= 0)
         offset += recording.shown
-    return Trace(program, spans, (0, recordings[0].end_ns if recordings else 0))
+    # A part far faster than the slowest runs out of events early, and must not shrink the window to nothing.
+    ends = [recording.end_ns for recording in recordings] or [0]
+    return Trace(program, spans, (0, min(end for end in ends if 3 * end >= ends[0])))
 
 
 def _run_rounds(machine: Machine) -> bool:

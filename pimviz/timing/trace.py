@@ -62,7 +62,7 @@ def phrase(program: Program, event: int, kind: Kind) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """Spans in the order recorded. Every running core is covered throughout `window`."""
+    """Spans in the order recorded. They cover `window`, except in a part far faster than the slowest."""
 
     program: Program
     spans: NDArray[np.void]

@@ -6,7 +6,8 @@ import networkx as nx
 import pytest
 
 from pimviz.timing.deadlock import Deadlock
-from pimviz.timing.simulate import measure, simulate, trace_rounds
+from pimviz.timing.dependencies import dependency_bound
+from pimviz.timing.simulate import loaded_machine, measure, simulate, trace_rounds
 from pimviz.timing.spans import FIRST_BLOCKED, Kind
 from tests.oracles.simpy_chip import Chip, access_ns, single_round_ns
 from tests.timing.programs import parsed
@@ -34,6 +35,13 @@ def check_cycle(timing):
         assert step.text[0].isupper() and step.text.endswith(".")
 
 
+def check_bound(program, target, period):
+    """The dependencies bound both tie orders, and are the period where they claim to be complete."""
+    bound = dependency_bound(parsed(program, target)[0], loaded_machine(*parsed(program, target)))
+    assert bound.ns <= min(period.by_tie.values())
+    assert not bound.complete or bound.ns == period.exact
+
+
 def check_trace(trace):
     """Each core does one thing at a time, without gaps, and each span follows the one that released it."""
     spans = trace.spans
@@ -43,6 +51,14 @@ def check_trace(trace):
     released = spans[spans["parent"] >= 0]
     moment = released["start"] + (released["end"] - released["start"]) * (released["kind"] >= FIRST_BLOCKED)
     assert (spans["end"][released["parent"]] == moment).all()
+
+
+def check_window(trace):
+    """Every core in the trace is covered from the start of the window to its end."""
+    spans = trace.spans[trace.spans["kind"] != Kind.MESSAGE]
+    for core in set(spans["core"].tolist()):
+        own = spans[spans["core"] == core]
+        assert own["start"][0] <= trace.window[0] and own["end"][-1] >= trace.window[1]
 
 
 def check_first_rounds(program, target, rounds=3):
@@ -132,9 +148,11 @@ def check_program(program, target):
     assert period.status == "proved"
     assert period == measure(*parsed(program, target))
     assert timing.single_round_ns == single_round_ns(program, target)
-    assert timing.lower_bound_ns <= min(map(float, period.by_tie.values()))
+    assert timing.lower_bound_ns <= period.ns
+    check_bound(program, target, period)
     check_cycle(timing)
     check_trace(timing.trace)
+    check_window(timing.trace)
     chips = {tie: settled_chip(program, target, tie, exact) for tie, exact in period.by_tie.items()}
     assert {tie: chip.settled_period() for tie, chip in chips.items()} == period.by_tie
     # Where the two orders cost the same, the figures may come from either.

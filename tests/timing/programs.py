@@ -122,6 +122,17 @@ def tangle(seed, *, even=False, shuffled=False):
     return case(*cores, presets=presets, **_small_target(rng, max(count, 5)))
 
 
+def near_tie(seed, ns):
+    """A tangle whose cores all work for about `ns` a round, so that they slide past each other slowly."""
+    program, target = tangle(seed, even=seed % 2)
+    rng = random.Random(seed)
+    for events in program["cores"]:
+        cut = rng.randint(0, ns)
+        for event in (work(cut), work(ns - cut + rng.randint(0, 3)), load(rng.choice([64, 8 * ns]))):
+            events.insert(rng.choice([0, len(events)]), event)
+    return program, target
+
+
 def contended_pipeline(seed, cores, memory_share=None):
     """Stages of a few cores that pass samples through the shared memory, with barriers and credits.
 

@@ -1,0 +1,30 @@
+"""Seeded random programs, full of ties and zero costs, beside the simulator on SimPy."""
+
+from collections import Counter
+
+import pytest
+
+from pimviz.timing.deadlock import Deadlock
+from pimviz.timing.result import Timing
+from tests.timing.against_oracle import check_program
+from tests.timing.programs import contended_pipeline, tangle
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_cores_at_any_rates(seed):
+    check_program(*tangle(seed))
+
+
+@pytest.mark.parametrize("seed", range(100, 160))
+def test_cores_in_step(seed):
+    check_program(*tangle(seed, even=True))
+
+
+def test_shuffled_programs_run_or_deadlock_as_the_oracle_does():
+    outcomes = Counter(type(check_program(*tangle(seed, shuffled=True))) for seed in range(200, 250))
+    assert outcomes[Deadlock] >= 10 and outcomes[Timing] >= 10
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_contended_pipelines(seed):
+    assert isinstance(check_program(*contended_pipeline(seed, cores=6)), Timing)
