@@ -24,13 +24,23 @@ def deadlock_of(program, target):
         (case([send(1)], [work(5)]), [0], [0], "no event to meet"),
         (case([receive(1)], []), [0], [0], "no event to meet"),
         (case([wait(), signal(0)]), [0], [0], "needs core 0"),
-        (case([wait()], [wait(), signal(0), signal(2)], [wait(), signal(1)]), [1, 2], [0, 1, 2], "Also stuck: core 0"),
+        (
+            case([wait()], [wait(), signal(0), signal(2)], [wait(), signal(1)]),
+            [1, 2],
+            [0, 1, 2],
+            "Also stuck: core 0",
+        ),
         (case([load(), work(3)], [load(), wait(), signal(2)], [wait(), signal(1)]), [1, 2], [1, 2], "Core 2"),
         (case([signal(1)], [wait(), wait(1)], signal_ns=0), [1], [1], "register 1"),
         (case([work(9)], [wait()], [wait(1)]), [1], [1, 2], "Also stuck: core 2"),
-        (case([wait(count=2), signal(1)], [wait(), signal(0)], presets={(0, 0): 9}), [0, 1], [0, 1], "wait for 2"),
+        (
+            case([wait(count=2), signal(1)], [wait(), signal(0)], presets={(0, 0): 9}),
+            [0, 1],
+            [0, 1],
+            "wait for 2",
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_loop_is_named(program, loop, stuck, words):
     deadlock = deadlock_of(*program)
     assert [blocked.core for blocked in deadlock.loop] == loop

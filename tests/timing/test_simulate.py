@@ -39,11 +39,17 @@ SMALL = {
         40,
     ),
     "two samples in a loop": (
-        case([wait(), work(40), signal(1)], [wait(), work(40), signal(2)], [wait(), work(41), signal(0)], presets={(0, 0): 2}, **FREE),
+        case(
+            [wait(), work(40), signal(1)],
+            [wait(), work(40), signal(2)],
+            [wait(), work(41), signal(0)],
+            presets={(0, 0): 2},
+            **FREE,
+        ),
         Fraction(121, 2),
     ),
     "three loads at once": (case([load()], [load()], [load()]), 51),
-}  # fmt: skip
+}
 LARGE = {
     "idle time": (case([work(10**14), send(1)], [receive(0), work(10**14)]), 10**14 + 2),
     "coprime parts": (case([work(999_983)], [work(1_000_003)], [work(7)]), 1_000_003),
@@ -153,10 +159,15 @@ def test_a_chain_leads_from_a_wait_to_its_cause():
     "program",
     [
         case([work(10**15)] * 10_000),
-        case([load(10**15)], memory={"word_bytes": 1, "read_ns": 10**15, "write_ns": 1, "request_ns": 0, "response_ns": 0}),
-        case([send(1, 10**15)], [receive(0, 10**15)], flit_bytes=1, link_ns={"mesh": [1, 5], "hop_ns": 10**14}),
+        case(
+            [load(10**15)],
+            memory={"word_bytes": 1, "read_ns": 10**15, "write_ns": 1, "request_ns": 0, "response_ns": 0},
+        ),
+        case(
+            [send(1, 10**15)], [receive(0, 10**15)], flit_bytes=1, link_ns={"mesh": [1, 5], "hop_ns": 10**14}
+        ),
     ],
-)  # fmt: skip
+)
 def test_overflow_is_refused(program):
     with pytest.raises(InputError, match="too large to simulate exactly"):
         simulate(*parsed(*program))
