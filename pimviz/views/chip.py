@@ -19,6 +19,7 @@ from pimviz.views.palette import CAUSE_COLOURS, GRID, MUTED, PANEL, stage_colour
 
 _HALF = 0.39  # of a core's tile, where neighbours are 1 apart
 _MOST_CURVES = 400
+_ARCH = 0.9  # no curve rises further than this over the tiles
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class ChipView:
     memory_utilisation: float
     weight_capacity: int
     weight_unit: str
+    estimated: bool
 
 
 def chip_view(evaluation: Evaluation) -> ChipView:
@@ -87,6 +89,7 @@ def chip_view(evaluation: Evaluation) -> ChipView:
         timing.memory_utilisation,
         target.weight_capacity,
         target.weight_unit,
+        timing.period.status == "estimated",
     )
 
 
@@ -113,22 +116,24 @@ def chip_chart(view: ChipView) -> Chart:
     tiles = [mark for number, place in enumerate(places) for mark in _tile(view, number, place, roomy)]
     marks = [*_hops(view, places, columns), *tiles] if view.is_mesh else [*tiles, *_curves(view, places)]
     depth, aspect = max(0.3, rows / 12), min(max(2.4 * rows / columns, 1.1 if roomy else 0.66), 1.7)
-    note = "Under each core: how it spends a period, and how full its weights make it. "
+    period = "an estimated period" if view.estimated else "a period"
+    note = f"Under each core: how it spends {period}, and how full its weights make it. "
     note += (
         "Lines are direct transfers, thicker for more bytes."
         if view.traffic
         else "No core sends directly to another."
     )
+    headroom = 0 if view.is_mesh or not view.traffic else _ARCH
     margin = max(0, 4 - columns) / 2
     return Chart(
         "Chip",
         Axis(-0.5 - margin, columns - 0.5 + margin, hidden=True),
-        Axis(rows - 0.35 + depth, -0.5, hidden=True),
+        Axis(rows - 0.35 + depth, -0.5 - headroom, hidden=True),
         [*marks, *_memory(view, columns, rows - 0.42, depth)],
         list(_legend(view, roomy)),
         note,
         aspect=aspect,
-        height=min(900, 40 + int(960 * (rows + 0.15 + depth) / max(columns, 5) / aspect)),
+        height=min(900, 40 + int(960 * (rows + 0.15 + depth + headroom) / max(columns, 5) / aspect)),
     )
 
 
@@ -183,13 +188,13 @@ def _hops(view: ChipView, places: Sequence[Point], columns: int) -> Iterator[Mar
 
 def _curves(view: ChipView, places: Sequence[Point]) -> Iterator[Mark]:
     busiest = Counter(view.traffic).most_common(_MOST_CURVES)
+    along = np.linspace(0, 1, 17)[:, None]
     for (source, target), size in busiest:
-        start, end = np.array(places[source]), np.array(places[target])
-        heading = (end - start) / np.hypot(*(end - start))
-        start, end = start + 0.3 * heading, end - 0.3 * heading
-        along = np.linspace(0, 1, 9)[:, None]
-        bow = along * (1 - along) * np.hypot(*(end - start)) * heading[::-1] * (1, -1)
-        points = [(x, y) for x, y in (start + along * (end - start) + bow).tolist()]
+        # From top edge to top edge, leaving on the right and arriving on the left, clear of the tiles' text.
+        start, end = np.add(places[source], (0.2, -_HALF)), np.add(places[target], (-0.2, -_HALF))
+        lift = _ARCH * (1 - 1 / (1.2 + abs(end[0] - start[0]) / 2))
+        curve = start + along * (end - start) - 4 * along * (1 - along) * (0, lift)
+        points = [(x, y) for x, y in curve.tolist()]
         tip = f"From core {source} to core {target}\n{format_bytes(size)} a sample"
         yield Line(points, MUTED, round(1 + 3 * sqrt(size / busiest[0][1])), arrow=True, tip=tip)
 

@@ -31,10 +31,17 @@ def _tip(points: Sequence[SweepPoint]) -> str:
     return "\n".join(lines)
 
 
-def _padded(values: Sequence[float], after: float) -> tuple[float, float]:
+def _padded(values: Sequence[float]) -> tuple[float, float]:
     low, high = min(values, default=0), max(values, default=1)
     spread = max(high - low, 0.1 * high, 2)
-    return low - 0.08 * spread, high + after * spread
+    return low - 0.08 * spread, high + 0.1 * spread
+
+
+def _label(place: Point, text: str, x: Axis) -> Label:
+    # Nothing lies below and to the left of the steps, so a name goes there when it has the room.
+    if place[0] - x.low > len(text) / 70 * (x.high - x.low):
+        return Label(*place, text, MUTED, 11, "end", shift=(-8, 9))
+    return Label(*place, text, MUTED, 11, "start", shift=(8, -9))
 
 
 def sweep_chart(sweep: Sweep, against: Literal["latency", "cores"] = "latency") -> Chart:
@@ -46,19 +53,17 @@ def sweep_chart(sweep: Sweep, against: Literal["latency", "cores"] = "latency") 
         if point.period and across is not None:
             places.setdefault((across, point.period.ns), []).append(position)
     x = Axis(
-        *_padded([x for x, _ in places], 0.25),
+        *_padded([x for x, _ in places]),
         *(("latency", "ns") if against == "latency" else ("cores with tasks", "count")),
     )
-    y = Axis(*_padded([y for _, y in places], 0.12), "period", "ns")
+    y = Axis(*_padded([y for _, y in places]), "period", "ns")
     steps: list[Point] = []
     labels: list[Label] = []
     for place in sorted(places):
         if place[1] < (steps[-1][1] if steps else inf):
             steps += [(place[0], steps[-1][1]), place] if steps else [place]
             if not labels or labels[-1].y - place[1] > 0.06 * (y.high - y.low):
-                labels.append(
-                    Label(*place, _values(sweep.points[places[place][0]]), MUTED, 11, "start", shift=(8, -9))
-                )
+                labels.append(_label(place, _values(sweep.points[places[place][0]]), x))
     marks: list[Mark] = [Line(steps, _FRONT, 1.5)] if len(steps) > 1 else []
     for place, positions in reversed(places.items()):
         colour, radius = (_FRONT, 5.5) if positions[0] in sweep.front else (FAINT, 4)

@@ -179,10 +179,13 @@ def test_play_shows_the_pipeline_filling(page, gallery):
     assert view.range() == list(steady_timeline(cases.five_tasks()).window)
 
 
-def test_many_rows_can_be_made_tall_and_scrolled(page, gallery):
+def test_a_far_larger_graph_opens_whole_and_its_rows_can_be_made_tall(page, gallery):
     page.set_viewport_size({"width": 1280, "height": 720})
-    page.goto(f"{gallery}/?show=timeline&many")
+    page.goto(f"{gallery}/?show=timeline")
     view = View(page, "timeline")
+    view.canvas.press("w")
+    view.wait_for_update(lambda: toggle(page, "Another graph"))
+    assert view.range() == list(steady_timeline(cases.many_tasks(300, 80)).window)
     assert view.read("({ frame }) => frame.pitch < 10 && !frame.overflow")
     view.press("Tall rows")
     view.canvas.press("ArrowDown")

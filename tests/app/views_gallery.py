@@ -24,12 +24,10 @@ def heard(value):
 
 st.set_page_config(layout="wide")
 with st.container(horizontal=True):
-    edited, hidden = st.toggle("Edit"), st.toggle("Hide")
+    edited, hidden, other = map(st.toggle, ("Edit", "Hide", "Another graph"))
     st.text(f"heard {st.session_state.get('heard')}")
 names = cases.HOSTILE if "hostile" in st.query_params else cases.NAMES
-result = (
-    cases.many_tasks(300, 80) if "many" in st.query_params else cases.five_tasks(1 if edited else 3, names)
-)
+result = cases.many_tasks(300, 80) if other else cases.five_tasks(1 if edited else 3, names)
 panels = {
     "timeline": lambda: timeline_panel(result, result.target, height=330),
     "cycle": lambda: cycle_panel(result),

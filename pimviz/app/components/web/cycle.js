@@ -106,11 +106,7 @@ export default define(({ root, signal, memory }) => {
       el(
         "span",
         { class: "grow muted" },
-        entries.size < cycle.steps
-          ? "The shortest are left out"
-          : shown[0]?.bar >= 0
-            ? "Click one to find it below"
-            : "",
+        entries.size < cycle.steps ? "the longest" : shown[0]?.bar >= 0 ? "Click one to find it below" : "",
       ),
       el("span", { class: "choices" }, order("In order", false), order("Longest first", true)),
     );

@@ -16,7 +16,7 @@ const PLAY_MS = 9000;
 class TimelineView {
   constructor({ root, send, signal, memory }) {
     // What outlasts edits and changes of tab. `ranges` holds the zoom of each phase, unless it fits.
-    this.kept = memory.kept ??= { ranges: {}, scroll: 0, tall: false, colouring: "kind", overlay: true };
+    this.kept = memory.kept ??= { ranges: {}, lengths: {}, scroll: 0, tall: false, colouring: "kind", overlay: true };
     Object.assign(this, { root, send, signal, chain: [], focus: [], until: Infinity });
     this.toolbar = el("div", { class: "toolbar" });
     this.legend = el("div", { class: "legend" });
@@ -39,6 +39,7 @@ class TimelineView {
     const { timeline } = data;
     Object.assign(this, { data, timeline, theme, groups: groupsOf(timeline.rows), until: Infinity });
     this.gutter = measureGutter(this.surface.context, timeline.rows, theme);
+    this.forgetForeignZoom();
     this.busy = new Set(timeline.bars.row);
     this.canvas.setAttribute("aria-label", `${timeline.title}. ${HELP}`);
     this.leave();
@@ -48,6 +49,14 @@ class TimelineView {
     this.followSelection(false);
     this.surface.now();
     if (this.wantsPlay && data.phase === "fill") this.play();
+  }
+
+  /** An edit keeps the zoom, but a file on quite another scale would open on a meaningless sliver. */
+  forgetForeignZoom() {
+    const { phase } = this.data;
+    const length = this.timeline.window[1] - this.timeline.window[0];
+    if (Math.abs(Math.log10(length / this.kept.lengths[phase])) > 1) this.kept.ranges[phase] = null;
+    this.kept.lengths[phase] = length;
   }
 
   get range() {
