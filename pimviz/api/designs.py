@@ -69,7 +69,7 @@ def design_of(
     if schedule := own_schedule(opened):
         if chip in (None, source.target) and copies is None and replicate:
             return Design(source.graph, source.target, source.network, source.copies, schedule)
-        source = source.network or source.graph
+        source, chip = source.network or source.graph, chip or source.target
     if fits and not isinstance(source, Graph):
         from pimviz.network.tasks import copies_in
 

@@ -5,7 +5,8 @@ from typing import Unpack
 
 from pimviz.api.designs import OnProgress, Settings, design_of, open_graph, search_options
 from pimviz.api.inputs import Source, TargetSource
-from pimviz.formats.design import Design
+from pimviz.formats.design import Design, pick_target
+from pimviz.model.graph import Graph
 
 
 def convert(
@@ -26,4 +27,7 @@ def convert(
     5
     """
     opened = open_graph(model, settings)
+    if target is None and isinstance(opened.document, Graph) and not opened.sample:
+        # A graph is the same on any target, so the one that is picked is not worth a note.
+        target = pick_target(opened.document)
     return design_of(opened, target, search_options(settings), progress, copies=copies, replicate=replicate)

@@ -147,13 +147,15 @@ def print_table(
 
 
 @contextmanager
-def computing() -> Iterator["Stopwatch"]:
-    """Time a computation, and say so if the engine has to be compiled first."""
+def computing(rehearsal: Callable[[], object] = lambda: None) -> Iterator["Stopwatch"]:
+    """Time a computation after its untimed rehearsal, and say so if the engine has to be compiled first."""
     from pimviz.compiled import announcing_compilation, stopwatch
 
     waiting = "Compiling the engine. Only the first run has to wait for this."
-    with announcing_compilation(lambda: note(waiting)), stopwatch() as watch:
-        yield watch
+    with announcing_compilation(lambda: note(waiting)):
+        rehearsal()
+        with stopwatch() as watch:
+            yield watch
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pimviz.model.presets import PRESETS
 from pimviz.model.program import Program
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
-from pimviz.model.units import counted, format_bytes
+from pimviz.model.units import counted
 
 if TYPE_CHECKING:
     from pimviz.network.layers import Network
@@ -90,7 +90,7 @@ def picked_note(target: Target) -> str:
     holding = f" that hold {target.weight_capacity:,} weight units each" if target.weight_capacity else ""
     return (
         f"No target was given, so pimviz picked a generic chip, {target.name!r}: {cores}{holding}, with "
-        f"{format_bytes(target.flit_bytes)} flits and memory words. Give a target to time a real one."
+        f"{target.flit_bytes:,}-byte flits and memory words. Give a target to time a real one."
     )
 
 

@@ -19,7 +19,8 @@ from pimviz.model.limits import MAX_EDGES, check_count
 # pydot is hundreds of times slower than the other parsers.
 MAX_DOT_BYTES = 500_000
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING = r'"(?:[^"\\]|\\[\s\S])*+"'
+_PIECE = re.compile(rf'{_STRING}|//.*|#.*|/\*(?s:.*?)(?:\*/|\Z)|\[(?:{_STRING}|[^]["])*+\]')
 _LOOKS = (pydot.NODE_ATTRIBUTES | pydot.EDGE_ATTRIBUTES | {"xlabel"}) - {"label", "layer", "weight"}
 # pydot's grammar is shared, and not safe in two threads.
 _PARSING = threading.Lock()
@@ -30,7 +31,7 @@ Fields = dict[str, str]
 def read_dot(text: str, name: str, options: ReadOptions) -> Graph:
     """Subgraphs are flattened, and `node [...]` and `edge [...]` give defaults. Raises InputError."""
     check_size(len(text), MAX_DOT_BYTES, "DOT", "Save the graph as JSON, CSV or GraphML.")
-    graphs = _parse(text)
+    graphs = _parse(_PIECE.sub(_with_commas, text))
     if len(graphs) != 1:
         raise InputError(f"it holds {len(graphs)} graphs. Give a file with one.")
     top = graphs[0].obj_dict
@@ -39,6 +40,13 @@ def read_dot(text: str, name: str, options: ReadOptions) -> Graph:
     nodes = [fields | {"id": node} for node, fields in listing.nodes.items()]
     about = {"name": _unquoted(top["name"]) or name}
     return flat_graph(nodes, list(listing.edges.values()), about, options, directed=top["type"] == "digraph")
+
+
+def _with_commas(piece: re.Match[str]) -> str:
+    """DOT allows semicolons between attributes, and pydot does not."""
+    if not piece[0].startswith("["):
+        return piece[0]
+    return re.sub(rf"({_STRING})|;", lambda found: found[1] or ",", piece[0])
 
 
 def _parse(text: str) -> list[pydot.Dot]:
@@ -53,7 +61,7 @@ def _parse(text: str) -> list[pydot.Dot]:
         except pyparsing.ParseBaseException as error:
             raise InputError(
                 f"line {error.lineno:,} is not valid DOT: {error.line.strip()!r:.80}. Check its brackets, "
-                "put commas between attributes, and quote names that hold more than letters and digits."
+                "and quote names that hold more than letters and digits."
             ) from None
         except RecursionError:
             raise InputError("its subgraphs are nested too deeply for pydot. Keep to 12 levels.") from None
@@ -69,7 +77,7 @@ def _unquoted(word: str) -> str:
 
 def _node_id(word: str) -> str:
     """A node's name without the port that may follow it."""
-    quoted = re.match(_STRING, word, re.DOTALL)
+    quoted = re.match(_STRING, word)
     return _unquoted(quoted[0]) if quoted else word.partition(":")[0]
 
 

@@ -28,6 +28,8 @@ def decode(data: bytes) -> str:
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
+        if b"\0" in data[:1_000]:
+            raise InputError("it is not a text file, or it is cut off. Is it the right file?") from None
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line:,} is not UTF-8 text. Save the file as UTF-8.") from None
 

@@ -40,15 +40,15 @@ def test_gml_keeps_its_ids_where_labels_repeat():
 
 
 def test_dot_defaults_subgraphs_ports_and_chains():
-    content = r"""digraph "net" { rankdir=LR; node [cost_ns=1, shape=box] edge [bytes=8]
+    content = r"""digraph "net" { rankdir=LR; node [cost_ns=1; shape=box] edge [bytes=8]
     a:out -> { b "c:d":n } -> e [bytes="1e3"]  // a comment
     subgraph cluster { node [cost_ns=2]; f; b; subgraph { "say \"hi\"" -> f } }
-    g [label="two\nlines", xlabel=x]; e [cost_ns="3.0"] }"""
+    g [label="two;\nlines"; xlabel=x]; e [cost_ns="3.0"] }"""
     costs, edges = parts(content, "g.dot")
     assert costs == {"a": 1, "b": 1, "c:d": 1, "e": 3, "f": 2, 'say "hi"': 2, "g": 1}
     assert [edge[2] for edge in edges] == [1000] * 4 + [8]
     assert [edge[:2] for edge in edges[:4]] == [("a", "b"), ("a", "c:d"), ("b", "e"), ("c:d", "e")]
-    assert read(content.encode(), "g.dot").tasks[-1].label == "two lines"
+    assert read(content.encode(), "g.dot").tasks[-1].label == "two; lines"
 
 
 def test_a_strict_dot_graph_merges_its_parallel_edges():

@@ -155,6 +155,7 @@ def test_absent_edge_sizes_are_told_and_can_be_named():
         (json.dumps(two_tasks(bytes=1) | {"directed": False}).encode(), "undirected"),
         (json.dumps(one_task(cost_ns=1) | {"graph": {"version": 2}}).encode(), "version 2"),
         (json.dumps(mesh_target().to_json() | {"cores": 10**6}).encode(), "at most 4096"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not a text file"),
         (b"PK\x03\x04", "Save a table as CSV"),
     ],
 )
