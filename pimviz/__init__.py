@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pimviz.api.exports import compare as compare
     from pimviz.api.exports import figure as figure
     from pimviz.api.exports import svg as svg
     from pimviz.api.exports import trace as trace
@@ -42,12 +43,11 @@ if TYPE_CHECKING:
     from pimviz.model.schedule import Schedule as Schedule
     from pimviz.model.target import Target as Target
     from pimviz.timing.deadlock import Deadlock as Deadlock
-    from pimviz.views.compare import compare as compare
 
 __version__ = "0.1.0"
 
 _NAMES = {
-    "api.exports": ("figure", "svg", "trace"),
+    "api.exports": ("compare", "figure", "svg", "trace"),
     "api.inputs": ("load", "load_target", "save"),
     "api.kernels": ("kernel",),
     "api.networks": ("convert",),
@@ -57,7 +57,6 @@ _NAMES = {
     "api.schedules": ("evaluate", "lower_bound", "suggestions"),
     "api.searches": ("schedule", "sweep"),
     "api.splits": ("partition",),
-    "views.compare": ("compare",),
     "formats.options": ("NeedsChoice",),
     "formats.samples": ("SAMPLES",),
     "model.errors": ("DoesNotFit", "InputError", "PimvizError", "SearchError"),

@@ -100,6 +100,11 @@ def test_a_start_keeps_its_rules_unless_others_are_named():
     assert best.timing.period.ns <= CASE["period_ns"]
 
 
+def test_the_evaluator_is_a_parameter():
+    with pytest.raises(pimviz.SearchError, match="no timing"):
+        pimviz.schedule("diamond", evaluator=lambda program, target: None)
+
+
 def test_ctrl_c_keeps_the_best_so_far():
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -132,7 +137,7 @@ def test_every_kind_of_result_can_be_drawn():
         pimviz.simulate("producer-consumer"),
         deadlock.value,
         pimviz.kernel("vector-add"),
-        pimviz.compare(pimviz.evaluate("diamond", CASE["schedule"]), search.evaluation),
+        pimviz.compare(pimviz.evaluate("diamond", CASE["schedule"]), search),
     ]
     for result in timelines:
         assert any(event["ph"] == "X" for event in json.loads(pimviz.trace(result))["traceEvents"])

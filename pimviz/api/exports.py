@@ -16,6 +16,7 @@ from pimviz.timing.deadlock import Deadlock
 from pimviz.timing.ratio import cycle_ratio
 from pimviz.timing.result import Timing
 from pimviz.views import catalogue
+from pimviz.views import compare as comparing
 from pimviz.views.bars import Timeline
 from pimviz.views.bars_chart import bars_chart
 from pimviz.views.chart import Chart
@@ -73,6 +74,12 @@ def _chart(result: Drawable, view: str | None, target: TargetSource | None, them
     if view not in views:
         raise InputError(f"this result has no view called {view!r}. It has {listed([*views], len(views))}.")
     return views[view]()
+
+
+def compare(before: SearchResult | Evaluation, after: SearchResult | Evaluation) -> Comparison:
+    """Two schedules side by side: aligned timelines, the tasks that moved, and the change by cause."""
+    first, second = (one.evaluation if isinstance(one, SearchResult) else one for one in (before, after))
+    return comparing.compare(first, second)
 
 
 def figure(

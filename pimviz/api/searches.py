@@ -11,7 +11,8 @@ from pimviz.model.schedule import Rules, Schedule
 from pimviz.model.units import counted, format_ns
 from pimviz.model.validation import Record, Whole
 from pimviz.pipeline.options import SearchOptions
-from pimviz.pipeline.search import Progress, Search, SearchResult
+from pimviz.pipeline.search import Search
+from pimviz.pipeline.search_result import Evaluator, Progress, SearchResult
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -29,19 +30,21 @@ def schedule(
     *,
     start: "Source | None" = None,
     exhaustive: bool = False,
+    evaluator: Evaluator | None = None,
     progress: OnProgress | None = None,
     **settings: Unpack[Settings],
 ) -> SearchResult:
     """Search for the schedule with the least period. Raises InputError, DoesNotFit and SearchError.
 
     The search refines `start` if it is given, under its rules unless the settings name others. Ctrl-C ends
-    it with the best so far. `exhaustive` tries every schedule of a small case instead.
+    it with the best so far. `exhaustive` tries every schedule of a small case instead. `evaluator` times a
+    program on a target in place of pimviz's simulator.
 
     >>> str(schedule("slow-memory", max_stages=3).evaluation.timing.period)
     '500 ns'
     """
-    if exhaustive and start is not None:
-        raise InputError("an exhaustive search tries every schedule, so it takes no start. Leave one out.")
+    if exhaustive and (start is not None or evaluator):
+        raise InputError("an exhaustive search takes no start and no evaluator. Leave one or the other out.")
     opened = open_graph(graph, settings)
     given = None if start is None else open_source(start)
     first = load_schedule(given) if given else None
@@ -58,7 +61,7 @@ def schedule(
         result = engine.exhaustive(design.graph, design.target, options)
     else:
         first = first.replace(**options.model_dump(include=set(Rules.model_fields))) if first else None
-        result = _run(Search(design.graph, design.target, options, first), progress)
+        result = _run(Search(design.graph, design.target, options, first, evaluator), progress)
     if not (options.stages or options.max_stages):
         stages = counted(result.evaluation.schedule.stages, "stage")
         tell(f"No number of stages was given, so pimviz picked the best that it found: {stages}.")

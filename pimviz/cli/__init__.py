@@ -27,6 +27,7 @@ from pimviz.cli.sweep import sweep
 from pimviz.model.errors import InputError, PimvizError
 
 COMMANDS = (explore, schedule, evaluate, simulate, partition, cycle, convert, kernel, sweep, report, samples)
+_INTERRUPTED = 130
 
 # Rich's help takes longer to import than all the rest of `pimviz --help`.
 app = typer.Typer(
@@ -92,6 +93,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with showing_notes():
             app(line, prog_name="pimviz")
     except SystemExit as ending:
+        if ending.code == _INTERRUPTED:
+            note("Interrupted.")
         return int(ending.code or 0)
     except PimvizError as error:
         note(f"Error: {error}")
