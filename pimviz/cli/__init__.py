@@ -82,6 +82,14 @@ def _live_briefly() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def _option_for(error: PimvizError) -> str:
+    from pimviz.formats.onnx_model import UnknownDimensions
+
+    if not isinstance(error, UnknownDimensions):
+        return ""
+    return " Use " + " ".join(f"--dim {name}=N" for name in error.names) + "."
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit status: 1 for a refusal or a deadlock, and 2 for wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -97,7 +105,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             note("Interrupted.")
         return int(ending.code or 0)
     except PimvizError as error:
-        note(f"Error: {error}")
+        note(f"Error: {error}{_option_for(error)}")
     except MemoryError:
         note("Error: this machine has too little memory for the job. Use a smaller input.")
     except OSError as error:

@@ -10,6 +10,7 @@ import pytest
 
 import pimviz
 from pimviz.cli.timings import timing_fields, timing_json
+from tests.network.models import model
 from tests.support import DATA, SAMPLES, read_json
 
 TIMING = {
@@ -121,6 +122,13 @@ def test_convert_keeps_each_tasks_layer(run):
     assert result["macs"] > 0 and set(result["copies"].values()) == {1}
     assert all(task.layer for task in graph.tasks)
     assert f"{result['macs']:,}" in run("convert encoder --no-replicate").out
+
+
+def test_a_symbolic_dimension_is_asked_for_by_name(run):
+    made = model("float[1, length, 8] x", "y = MatMul(x, w)", w=(8, 4))
+    Path("m.onnx").write_bytes(made.SerializeToString())
+    assert "--dim length=N" in run("convert m.onnx").err
+    assert run("convert m.onnx --dim length=5 --no-replicate --json").json["macs"] == 5 * 8 * 4
 
 
 def test_sweep(run):
