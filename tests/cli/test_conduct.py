@@ -128,7 +128,7 @@ def test_a_terminal_without_unicode_still_gets_the_table(tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 def test_ctrl_c_ends_a_search_with_the_best_so_far(tmp_path):
     pimviz.save(random_graph(40, seed=1), tmp_path / "g.json")
-    line = [*COMMAND, "schedule", "g.json", "--budget", "1000000", "-o", "s.json", "--json"]
+    line = [*COMMAND, "schedule", "g.json", "--budget", "100000", "-o", "s.json", "--json"]
     with subprocess.Popen(
         line,
         cwd=tmp_path,
