@@ -20,7 +20,8 @@ from pimviz.model.target import Target
 from pimviz.model.validation import Name, Positive, Record, Whole
 
 # Web servers commonly refuse longer addresses.
-MOST_CHARACTERS = 16_000
+_MOST_CHARACTERS = 16_000
+_TOO_LONG = "too-long"
 _MOST_BYTES = 2_000_000
 _DAMAGED = "the link is damaged or cut short. Ask for it again."
 
@@ -68,10 +69,15 @@ def state_of(sample: str, entry: Entry) -> str:
     if graph != _unedited_graph(sample, target, tuple(entry.copies.items())):
         state["graph"] = graph.to_json()
     packed = zlib.compress(json.dumps(state, separators=(",", ":")).encode(), 9)
-    return base64.urlsafe_b64encode(packed).decode().rstrip("=")
+    text = base64.urlsafe_b64encode(packed).decode().rstrip("=")
+    return text if len(text) <= _MOST_CHARACTERS else _TOO_LONG
 
 
 def _unpack(text: str) -> _State:
+    if text == _TOO_LONG:
+        raise InputError(
+            "the edits were too large for a link, so this is the plain sample. Ask for the project."
+        )
     unpacker = zlib.decompressobj()
     try:
         data = unpacker.decompress(base64.urlsafe_b64decode(text + "=="), _MOST_BYTES)

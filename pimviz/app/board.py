@@ -15,7 +15,7 @@ from pimviz.app.work import Notice, Work
 from pimviz.model.units import format_ns
 from pimviz.views.stages import ROUTES, Grouping, groupings, stage_picture
 
-# These name a cut, a stage or a position, which mean something else in another schedule.
+# These name a cut, a stage or a position, which may mean something else once the schedule has changed.
 _EDITS: dict[str, Callable[..., None]] = {
     edit.__name__: edit
     for edit in (
@@ -57,7 +57,7 @@ def _group(work: Work, grouping: Grouping) -> None:
     work.grouping = grouping
 
 
-def board(work: Work) -> None:
+def board(work: Work, open_sample: Callable[[str], object]) -> None:
     now, before, after = work.now, work.before, work.after
     entry, network, lesson = now.entry, work.network, LESSONS.get(work.sample or "")
     data = {
@@ -81,4 +81,9 @@ def board(work: Work) -> None:
         "notice": work.notice,
         "lesson": lesson and lesson.card(entry),
     }
-    mount("board", data, key="board", on={"edit": partial(_act, work), "group": partial(_group, work)})
+    mount(
+        "board",
+        data,
+        key="board",
+        on={"edit": partial(_act, work), "group": partial(_group, work), "open": open_sample},
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from pimviz.formats.project import Entry, Project
 from pimviz.formats.samples import sample_bytes
@@ -20,6 +21,7 @@ class Card:
     hint: str
     answer: str
     solved: bool
+    next: str | None
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,10 @@ class Lesson:
 
     def card(self, entry: Entry) -> Card:
         goal = format_ns(self.goal_ns)
-        return Card(self.title, self.question, goal, self.hint, self.answer, self.is_solved_by(entry))
+        following = next((later for earlier, later in pairwise(LESSONS) if LESSONS[earlier] is self), None)
+        return Card(
+            self.title, self.question, goal, self.hint, self.answer, self.is_solved_by(entry), following
+        )
 
 
 LESSONS: Mapping[str, Lesson] = {

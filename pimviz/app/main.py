@@ -60,7 +60,7 @@ def main(launch: Launch) -> None:
     else:
         match session.opened:
             case Work() as work:
-                pipeline_page(work)
+                pipeline_page(work, session.open_sample)
             case OpenedProgram() as program:
                 program_page(program)
             case OpenedPeriodic() as periodic:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from pimviz.app import actions
 from pimviz.app.jobs import Report
 from pimviz.app.lessons import LESSONS
 from pimviz.app.work import Notice, Opened, OpenedPeriodic, OpenedProgram, Work
@@ -95,6 +96,20 @@ def sample_contents(name: str) -> Contents:
     return replace(scheduled(contents), notes=())
 
 
+def apply_to(opened: Opened | None, contents: Contents, report: Report | None = None) -> None:
+    """Give a document the target or the schedule of some files, or both. Raises PimvizError."""
+    target, schedule = contents.target, contents.schedule
+    with naming(contents.name):
+        if isinstance(opened, Work) and schedule:
+            opened.edit(f"Open {contents.name}", schedule, target=target)
+        elif isinstance(opened, Work) and target:
+            actions.set_target(opened, target, report)
+        elif isinstance(opened, OpenedProgram) and target and not schedule:
+            opened.retarget(target)
+        else:
+            raise InputError("it is for a task graph. Open the graph first, or choose both files at once.")
+
+
 def open_contents(contents: Contents, report: Report | None = None) -> Opened | Kernel:
     """A new document, which shares nothing that can change with any other. Raises PimvizError."""
     contents = scheduled(contents, report)
@@ -114,5 +129,7 @@ def open_contents(contents: Contents, report: Report | None = None) -> Opened | 
                 opened = OpenedProgram(name, sample, program, target)
             case _:
                 raise InputError("it holds no graph. Open a graph first, or choose both files at once.")
+    if isinstance(opened, Work) and (contents.target or contents.schedule):
+        apply_to(opened, contents, report)
     opened.notice = Notice("\n".join(notes)) if notes else None
     return opened

@@ -4,21 +4,25 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pimviz.app import actions, address
+from pimviz.app import address
 from pimviz.app.desk import Desk
 from pimviz.app.jobs import Job, Report
 from pimviz.app.launch import Launch
-from pimviz.app.opening import Contents, File, open_contents, read_files, sample_contents
-from pimviz.app.work import Notice, Opened, OpenedProgram, Work, sentence
+from pimviz.app.opening import Contents, File, apply_to, open_contents, read_files, sample_contents
+from pimviz.app.work import Notice, Opened, Work, explained
 from pimviz.formats.load import NeedsChoice, ReadOptions
 from pimviz.formats.onnx_model import UnknownDimensions
+from pimviz.formats.project import Project
 from pimviz.formats.samples import DEFAULT_SAMPLE
 from pimviz.kernel.source import Kernel
-from pimviz.model.errors import InputError, PimvizError, naming
 from pimviz.model.target import Target
 from pimviz.network.layers import Network
 
 Opening = Callable[[Report], "Opened | Kernel | Question | None"]
+_GONE = (
+    "The address names an uploaded file that this browser does not have on this server. Open the file or its "
+    "saved project again."
+)
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,14 @@ class Session:
         # An uploaded target also serves the next graph that is uploaded.
         self.held_target = launch.target if launch.files else None
         self._refusal: Notice | None = None
+        self._falling_back = False
         self._addressed: tuple[object, str] = (None, "")
-        self._arrive(launch, query.get("sample"), query.get("state", ""), desk.get(query.get("work")))
+        self._arrive(launch, query.get("sample"), query.get("state", ""), query.get("work"))
 
-    def _arrive(self, launch: Launch, sample: str | None, state: str, kept: Opened | None) -> None:
+    def _arrive(self, launch: Launch, sample: str | None, state: str, work: str | None) -> None:
+        kept = self.desk.get(work)
+        if work and not kept and not sample:
+            self._refusal = Notice(_GONE)
         # A browser's own older link names work that has moved on since, and the link is what was asked for.
         if kept and self._state(kept) == state:
             self.show(kept)
@@ -61,8 +69,7 @@ class Session:
         entry = opened.now.entry
         if self._addressed[0] is not entry:
             self._addressed = (entry, address.state_of(opened.sample, entry))
-        state = self._addressed[1]
-        return state if len(state) <= address.MOST_CHARACTERS else "too-long"
+        return self._addressed[1]
 
     def query(self) -> dict[str, str | None]:
         """What the page's address should hold."""
@@ -99,8 +106,10 @@ class Session:
                     self.kernel, self.on_kernel_page = kernel, True
                 case Question() as question:
                     self.question = question
-        except PimvizError as error:
-            self._refusal, self.question = Notice(sentence(error), refusal=True), None
+        except Exception as error:
+            if self._falling_back and self.opened is None:
+                raise
+            self._refusal, self.question = Notice(explained(error), refusal=True), None
             if self.opened:
                 self.show(self.opened)
         self.fill()
@@ -108,6 +117,7 @@ class Session:
     def fill(self) -> None:
         """With nothing else to show, open the default sample."""
         if not (self.opened or self.question or self.job):
+            self._falling_back = True
             self.open_sample(DEFAULT_SAMPLE)
 
     def open_sample(self, name: str) -> None:
@@ -115,7 +125,8 @@ class Session:
 
     def set_target(self, target: Target) -> None:
         self.start(
-            "Moving to the target", partial(self._apply, Contents(target.name or "The target", target=target))
+            "Moving to the target",
+            partial(apply_to, self.opened, Contents(target.name or "The target", target=target)),
         )
 
     def upload(self, files: Sequence[File], options: ReadOptions | None = None) -> None:
@@ -130,27 +141,14 @@ class Session:
             return Question(files, options, error)
         if contents.subject is None:
             self.held_target = contents.target or self.held_target
-            self._apply(contents, report)
+            apply_to(self.opened, contents, report)
             return None
         held, self.held_target = self.held_target, None
-        if held and isinstance(contents.subject, Network) and not held.crossbar:
+        if isinstance(contents.subject, Project) or (
+            isinstance(contents.subject, Network) and not (held and held.crossbar)
+        ):
             held = None
         return open_contents(replace(contents, target=contents.target or held), report)
-
-    def _apply(self, contents: Contents, report: Report) -> None:
-        """Give what is open a target, a schedule or both."""
-        opened, target, schedule = self.opened, contents.target, contents.schedule
-        with naming(contents.name):
-            if isinstance(opened, Work) and schedule:
-                opened.edit(f"Open {contents.name}", schedule, target=target)
-            elif isinstance(opened, Work) and target:
-                actions.set_target(opened, target, report)
-            elif isinstance(opened, OpenedProgram) and target and not schedule:
-                opened.retarget(target)
-            else:
-                raise InputError(
-                    "it is for a task graph. Open the graph first, or choose both files at once."
-                )
 
 
 def _open_link(sample: str, state: str, _: Report) -> Opened | Kernel:

@@ -1,5 +1,6 @@
 """What a user has open: a pipeline that they edit, or a program or periodic graph that they study."""
 
+import logging
 import secrets
 import threading
 import time
@@ -47,6 +48,16 @@ def sentence(error: PimvizError) -> str:
     return text[0].upper() + text[1:] if text.split(" ", 1)[0].isalpha() else text
 
 
+def explained(error: Exception) -> str:
+    """What to tell the user. A fault of our own is logged, and its details stay off the page."""
+    if isinstance(error, PimvizError):
+        return sentence(error)
+    logging.getLogger("pimviz").error("An unexpected error", exc_info=error)
+    return (
+        "This failed by a fault in pimviz, and your work is as it was. The server's terminal has the details."
+    )
+
+
 class Opened:
     """`id` finds it again after a reload. `sample` names the sample or lesson that it started from."""
 
@@ -66,8 +77,8 @@ class Opened:
         """Turn a refusal inside the block into the notice."""
         try:
             yield
-        except PimvizError as error:
-            self.notice = Notice(sentence(error), refusal=True)
+        except Exception as error:
+            self.notice = Notice(explained(error), refusal=True)
 
 
 class OpenedProgram(Opened):

@@ -132,12 +132,23 @@ def _name(tasks: list[Task]) -> str:
     return first if first == last else f"{first} to {last}"
 
 
-def _links(graph: Graph, summary: Summary, node_of: dict[str, int]) -> tuple[Link, ...]:
+def shallow_buffers(evaluation: Evaluation, summary: Summary) -> set[int]:
+    """The edges that hold up the period because they cross more cuts than their buffers hold samples."""
+    edges, schedule = evaluation.graph.edges, evaluation.schedule
+    crossed = {
+        at: schedule.stage_of(edges[at].target) - schedule.stage_of(edges[at].source)
+        for at in summary.tying_edges
+    }
+    return {at for at, cuts in crossed.items() if cuts > schedule.buffers}
+
+
+def _links(evaluation: Evaluation, summary: Summary, node_of: dict[str, int]) -> tuple[Link, ...]:
+    graph = evaluation.graph
     between: dict[tuple[int, int], list[int]] = {}
     for position, edge in enumerate(graph.edges):
         if node_of[edge.source] != node_of[edge.target]:
             between.setdefault((node_of[edge.source], node_of[edge.target]), []).append(position)
-    tying, links = set(summary.tying_edges).intersection(summary.skip_edges), []
+    tying, links = shallow_buffers(evaluation, summary), []
     for ends, edges in between.items():
         sizes = {
             (graph.edges[at].source, graph.edges[at].tensor or at): graph.edges[at].bytes for at in edges
@@ -179,7 +190,7 @@ def stage_picture(evaluation: Evaluation, summary: Summary, grouping: Grouping |
     if grouping not in (suitable := groupings(graph)) or grouping is None:
         grouping = suitable[0]
     runs = _runs([[graph.tasks[graph.index[task]] for task in s.tasks] for s in summary.stages], grouping)
-    links = _links(graph, summary, {task.id: at for at, (_, run) in enumerate(runs) for task in run})
+    links = _links(evaluation, summary, {task.id: at for at, (_, run) in enumerate(runs) for task in run})
     costs = [sum(task.cost_ns for task in run) for _, run in runs]
     lane_of = lanes(costs, [(link.source, link.target) for link in links])
     pinned = set(schedule.pinned)

@@ -149,11 +149,11 @@ class Explorer:
         self.sidebar.locator("input[type=file]").set_input_files(payloads)
 
     def download_json(self, label):
-        menu = self.sidebar.get_by_role("button", name="Save and export")
-        menu.click()
+        self.sidebar.get_by_role("button", name="Save and export").click()
         with self.page.expect_download() as download:
             self.button(label).click()
-        menu.click()
+        self.page.keyboard.press("Escape")
+        expect(self.page.get_by_role("dialog")).to_have_count(0)
         return json.loads(Path(download.value.path()).read_bytes())
 
 

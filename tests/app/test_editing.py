@@ -24,6 +24,9 @@ def test_a_task_is_dragged_typed_and_pinned_into_place(page, server):
     expect(app.refusal).to_contain_text("pinned")
     app.enter(app.field("Cost, ns"), 950)
     expect(app.node("conv2")).to_contain_text("950 ns")
+    app.press("Undo")
+    app.press("Next lesson")
+    expect(app.figure("lesson")).to_contain_text("Dropping the barriers")
 
 
 def test_rules_stages_and_budgets_reach_the_engine(page, server):

@@ -117,7 +117,7 @@ def test_a_file_is_asked_about_and_each_kind_opens_on_its_own_view(page, server)
     expect(page.get_by_text("length", exact=True)).to_be_visible()
     app.field("Size of dimension 1").fill("16")
     app.press("Open the file")
-    expect(app.node("project").first).to_be_visible()
+    expect(app.board.locator(".node").first).to_contain_text("project")
 
     for file, view in (
         ("producer-consumer.program.json", "timeline"),

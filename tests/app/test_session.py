@@ -148,3 +148,26 @@ def test_the_command_line_refuses_a_bad_file_and_leaves_a_question_to_the_page(t
     table = tmp_path / "times.csv"
     table.write_text("task,fast,slow,predecessors\na,1,2,\nb,3,4,a\n")
     assert arrive(launch=Launch(table)).question.error.candidates == ("fast", "slow")
+
+
+def test_a_target_given_with_a_project_is_used():
+    project = arrive(sample="lesson-balance").opened.project.to_json()
+    opened = upload(arrive(sample="diamond"), project=project, target=mesh_target(3).to_json())
+    assert (opened.before.target.cores, opened.now.entry.target.cores) == (2, 3)
+
+
+def test_a_link_to_an_upload_says_why_it_shows_something_else():
+    owner = arrive(sample="diamond")
+    upload(owner, chain=chain([5, 6]).to_json())
+    opened = arrive(**owner.query()).opened
+    assert opened.sample == DEFAULT_SAMPLE
+    assert "uploaded file" in opened.notice.text
+
+
+def test_a_fault_of_our_own_keeps_the_work_and_shows_no_details(caplog):
+    session = arrive(sample="diamond")
+    before = session.opened
+    session.start("Opening", lambda _: {}["secret"])
+    assert settled(session).opened is before
+    assert "secret" not in before.notice.text
+    assert "secret" in caplog.text

@@ -7,12 +7,11 @@ import streamlit as st
 
 from pimviz.app.components.mount import mount
 from pimviz.app.figures import change_text
-from pimviz.app.forms.controls import doing, plain_text
+from pimviz.app.forms.controls import doing
 from pimviz.app.panels.chart import HEIGHT
 from pimviz.app.panels.compare import compare_panel
-from pimviz.app.work import Snapshot, Work, sentence
+from pimviz.app.work import Snapshot, Work
 from pimviz.formats.project import Entry
-from pimviz.model.errors import PimvizError
 from pimviz.model.units import format_ns
 
 
@@ -46,7 +45,7 @@ def history_tab(work: Work) -> None:
         rows.append(
             _Row(entry.number, text, None, _period(entry), change, entry.period_ns < before_ns, current)
         )
-    st.caption("Every edit with its period, the latest first. Click one to go back to it; none is lost.")
+    st.caption("Every edit with its period, the latest first. Click one to go back to it.")
     _list(rows, "history", doing(work, lambda number: work.go(work.history.get(number))))
 
 
@@ -95,9 +94,5 @@ def compare_tab(work: Work) -> None:
         label_visibility="collapsed",
         width=520,
     )
-    try:
-        other = Snapshot.of(names.get(choice or "") or work.before or others[0])
-    except PimvizError as error:
-        plain_text(sentence(error))
-    else:
-        compare_panel(other.evaluation, now.evaluation, (f"Edit {other.entry.number}", "Now"), height=340)
+    other = Snapshot.of(names.get(choice or "") or work.before or others[0])
+    compare_panel(other.evaluation, now.evaluation, (f"Edit {other.entry.number}", "Now"), height=340)

@@ -1,10 +1,12 @@
 """Opening files: the progress bar, the questions that a file can raise, and a graph typed from nothing."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
 from pimviz.app.forms.controls import plain_text
+from pimviz.app.jobs import Job
 from pimviz.app.opening import read_files
 from pimviz.app.session import Question, Session
 from pimviz.app.warm_up import COMPILING, compiling
@@ -23,17 +25,27 @@ join,400,left; right,64,1
 """
 
 
+def _doing(job: Job[Any]) -> str:
+    if compiling.is_set():
+        return COMPILING
+    return f"{job.title}: choosing how many copies each layer gets…" if job.share else f"{job.title}…"
+
+
 def await_opening(session: Session) -> None:
     """Wait for what is being opened. A rerun leaves the job running, and waits again."""
     while job := session.job:
         if not job.finished(_QUICK_S):
             slot = st.empty()
-            with slot.container(horizontal=True, vertical_alignment="center"):
-                bar = st.progress(0.0, f"{job.title}…")
-                if session.opened:
-                    st.button("Cancel", on_click=session.cancel)
+            if session.opened:
+                box = slot.container(horizontal=True, vertical_alignment="center")
+            else:
+                box = slot.container(key=f"splash_{id(job)}")
+                box.title("pimviz", anchor=False)
+            bar = box.progress(job.share, _doing(job))
+            if session.opened:
+                box.button("Cancel", key=f"cancel_{id(job)}", on_click=session.cancel)
             while not job.finished(0.2):
-                bar.progress(job.share, COMPILING if compiling.is_set() else f"{job.title}…")
+                bar.progress(job.share, _doing(job))
             slot.empty()
         session.collect()
 

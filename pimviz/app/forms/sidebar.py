@@ -1,9 +1,7 @@
 """The sidebar: what is open, its target, the rules of the pipeline, and the downloads."""
 
-from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from itertools import count
-from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -11,17 +9,16 @@ import streamlit as st
 from pimviz.app import actions
 from pimviz.app.forms.controls import choice_of, doing, mirroring
 from pimviz.app.forms.files import typed_graph_dialog
+from pimviz.app.forms.saving import saving_dialog
 from pimviz.app.forms.target import target_dialog
 from pimviz.app.lessons import LESSONS
-from pimviz.app.panels.exports import exports_panel
 from pimviz.app.session import Session
 from pimviz.app.work import Opened, OpenedProgram, Work
 from pimviz.formats.samples import SAMPLES, named_target, target_names
-from pimviz.formats.text import dump_json
 from pimviz.model.limits import MAX_BUFFERS
 from pimviz.model.target import Target
 from pimviz.model.units import counted, format_bytes
-from pimviz.timing.result import Timing
+from pimviz.views.stages import shallow_buffers
 
 _KINDS = {"network": "Network", "graph": "Graph", "program": "Program", "periodic": "Periodic graph"}
 _SHIPPED = {
@@ -108,7 +105,7 @@ def _rules(work: Work) -> None:
     about = "How many samples an edge through the shared memory can hold."
     st.number_input("Buffers", 1, MAX_BUFFERS, schedule.buffers, help=about, **rule("buffers"))
     note = f"They take {format_bytes(summary.buffer_bytes)} of shared memory."
-    if set(summary.tying_edges).intersection(summary.skip_edges):
+    if shallow_buffers(work.now.evaluation, summary):
         note += " :red[The full buffer of an edge that skips a stage is holding up the period.]"
     elif summary.skip_edges:
         note += f" Edges that skip a stage: {len(summary.skip_edges):,}."
@@ -126,45 +123,6 @@ def _rules(work: Work) -> None:
         )
 
 
-def _file(make: Callable[[], object]) -> bytes:
-    return dump_json(make())
-
-
-def _downloads(opened: Work | OpenedProgram) -> None:
-    menu = st.popover(
-        "Save and export", icon=":material/download:", width="stretch", key="save", on_change="rerun"
-    )
-    if not menu.open:
-        return
-    with menu:
-        if isinstance(opened, OpenedProgram):
-            assert isinstance(opened.outcome, Timing)
-            exports_panel(opened.outcome, opened.target)
-            return
-        entry, search = opened.now.entry, opened.search
-        stem = opened.sample or PurePath(opened.name).stem.removesuffix(".project")
-        makers: dict[str, Callable[[], object]] = {
-            "project": lambda: opened.project.to_json(),
-            "schedule": entry.schedule.to_json,
-            "graph": entry.graph.to_json,
-            "target": entry.target.to_json,
-        }
-        st.caption("Files to open again. A project holds the other three and the history.")
-        with st.container(horizontal=True):
-            for kind, make in makers.items():
-                name = f"{stem}.{kind}.json"
-                st.download_button(
-                    kind.title(),
-                    partial(_file, make),
-                    name,
-                    "application/json",
-                    on_click="ignore",
-                )
-        st.caption("Files to share")
-        same = search and (search.start.graph, search.start.target) == (entry.graph, entry.target)
-        exports_panel(opened.now.evaluation, entry.target, search.result() if search and same else None)
-
-
 def sidebar(session: Session) -> None:
     opened = session.opened
     _picker(session)
@@ -174,8 +132,9 @@ def sidebar(session: Session) -> None:
     if isinstance(opened, Work):
         _target(session, opened.now.entry.target, needs_crossbars=opened.network is not None)
         _rules(opened)
-        _downloads(opened)
     elif isinstance(opened, OpenedProgram):
         _target(session, opened.target, needs_crossbars=False)
-        if isinstance(opened.outcome, Timing):
-            _downloads(opened)
+    else:
+        return
+    if st.button("Save and export", icon=":material/download:", width="stretch"):
+        saving_dialog(opened)

@@ -15,6 +15,21 @@ from pimviz.model.target import Mesh, Target
 
 _GROUPS = {"memory": "Shared memory", "local": "Local memory", "crossbar": "Crossbar"}
 _FREE_LOCAL_MEMORY = {"word_bytes": 64, "read_ns": 0, "write_ns": 0}
+_ABOUT = {
+    "hop_ns": "The time of one flit over one hop of the mesh.",
+    "link_ns": 'The time of one flit from each core to each other, or `{"mesh": [2, 4], "hop_ns": 1}`.',
+    "weight_capacity": "The weights that one core holds; on a chip with crossbars, how many it has.",
+    "registers": "Each core's registers for signals.",
+    "issue_ns": "The gap between one event and the next.",
+    "signal_ns": "How long a signal keeps its sender busy.",
+    "control_bytes": "The size of a signal, request or permission.",
+    "flit_bytes": "What a link moves in one step.",
+    "word_bytes": "What one read or write moves.",
+    "request_ns": "The time of one flit from a core to the shared memory.",
+    "response_ns": "The time of one flit from the shared memory to a core.",
+    "mvm_ns": "The time to multiply one vector by a crossbar's matrix.",
+    "vector_ns": "The time of one step of the vector unit, over all its lanes.",
+}
 
 
 def _fields(title: str, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,9 +40,9 @@ def _fields(title: str, values: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in values.items():
             key = f"target {title} {name} {value}"
             if isinstance(value, int):
-                typed[name] = st.number_input(name, 0, MAX_VALUE, value, key=key)
+                typed[name] = st.number_input(name, 0, MAX_VALUE, value, key=key, help=_ABOUT.get(name))
             else:
-                typed[name] = st.text_input(name, json.dumps(value), key=key)
+                typed[name] = st.text_input(name, json.dumps(value), key=key, help=_ABOUT.get(name))
     return typed
 
 

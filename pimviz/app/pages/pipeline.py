@@ -6,13 +6,14 @@ import streamlit as st
 
 from pimviz.app.board import board
 from pimviz.app.forms.choices import compare_tab, history_tab, suggestions_tab
+from pimviz.app.forms.controls import plain_text
 from pimviz.app.forms.search import search_progress, search_tab
 from pimviz.app.forms.sweep import sweep_tab
 from pimviz.app.forms.what_if import what_if_form
 from pimviz.app.panels.chip import chip_panel
 from pimviz.app.panels.cycle import cycle_panel
 from pimviz.app.panels.timeline import timeline_panel
-from pimviz.app.work import Work
+from pimviz.app.work import Work, explained
 
 
 def open_tab(tabs: Mapping[str, Callable[[], object]], key: str) -> None:
@@ -20,17 +21,21 @@ def open_tab(tabs: Mapping[str, Callable[[], object]], key: str) -> None:
     for tab, show in zip(st.tabs(list(tabs), key=key, on_change="rerun"), tabs.values(), strict=True):
         if tab.open:
             with tab:
-                show()
+                try:
+                    show()
+                except Exception as error:
+                    # The sidebar comes later, and the user must still be able to save.
+                    plain_text(explained(error))
 
 
-def pipeline_page(work: Work) -> None:
+def pipeline_page(work: Work, open_sample: Callable[[str], object]) -> None:
     with work.refusing():
         if work.search:
             work.search.collect(work)
         if work.sweep:
             work.sweep.collect()
     evaluation = work.now.evaluation
-    board(work)
+    board(work, open_sample)
     with st.container(key="progress"):
         if work.search and work.search.job:
             search_progress(work.search)

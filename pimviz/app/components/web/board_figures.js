@@ -5,7 +5,7 @@ function figure(name, label, text, title, stale) {
   return el("div", { class: `stat ${stale ? "stale" : ""}`, title }, el("span", { class: "muted" }, label), el("b", { "data-figure": name }, text));
 }
 
-function lessonCard({ title, question, goal, hint, answer, solved }, board) {
+function lessonCard({ title, question, goal, hint, answer, solved, next }, board) {
   const toggle = () => {
     board.memory.hint = board.memory.hint === title ? null : title;
     board.draw();
@@ -17,6 +17,7 @@ function lessonCard({ title, question, goal, hint, answer, solved }, board) {
     el("div", { class: "grow" }, el("b", {}, `${title}. `), question, more && el("div", { class: "more" }, more)),
     !solved && el("button", { class: "button", "data-focus": "hint", "aria-pressed": Boolean(more), onclick: toggle }, "Hint"),
     el("span", { class: "pill" }, solved ? `✓ You beat ${goal}` : `Beat ${goal}`),
+    solved && next && el("button", { class: "button", onclick: () => board.send("open", next) }, "Next lesson"),
   );
 }
 

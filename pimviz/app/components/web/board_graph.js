@@ -68,14 +68,16 @@ function dotLabels({ place, data }, reach) {
   const { nodes } = data.picture;
   const taken = nodes.map((_, at) => [place.x(at) - reach(at), place.y(at) - reach(at), place.x(at) + reach(at), place.y(at) + reach(at)]);
   const isFree = (box) => box[1] > place.rows.graph - 2 && box[3] < place.rows.cuts + 2 && !taken.some((other) => box[0] < other[2] && other[0] < box[2] && box[1] < other[3] && other[1] < box[3]);
+  const crowded = place.column < 32;
   const byCost = [...nodes.keys()].sort((a, b) => nodes[b].cost_ns - nodes[a].cost_ns);
-  return (place.column < 32 ? byCost.slice(0, 14) : [...nodes.keys()]).flatMap((at) => {
+  return (crowded ? byCost : [...nodes.keys()]).flatMap((at) => {
     const text = shortened(nodes[at].name, Math.max(2 * place.column - 6, 90));
     const half = text.length * 2.6 + 2;
     const x = clamp(place.x(at), half, place.width - half);
-    const y = [1, -1].map((side) => place.y(at) + side * (reach(at) + 8)).find((level) => isFree([x - half, level - 6, x + half, level + 6]));
+    const y = (crowded ? [nodes[at].lane < 0 ? -1 : 1] : [1, -1]).map((side) => place.y(at) + side * (reach(at) + 8)).find((level) => isFree([x - half, level - 6, x + half, level + 6]));
     if (!y) return [];
-    taken.push([x - half, y - 6, x + half, y + 6]);
+    const apart = crowded ? 16 : 0;
+    taken.push([x - half - apart, y - 6, x + half + apart, y + 6]);
     return [svg("text", { x, y: y + 3.5, class: "halo" }, text)];
   });
 }
@@ -97,6 +99,9 @@ function dragToStage(event, shape, task, board) {
 export function taskGraph(canvas, board) {
   const [edges, dots, names] = [svg("g", { class: "edges" }), svg("g"), svg("g")];
   canvas.append(edges, dots, names);
+  canvas.onpointerdown = ({ target }) => {
+    if (!target.closest(".node")) select({});
+  };
   let shapes = [];
 
   const choose = (at) => {
@@ -104,6 +109,7 @@ export function taskGraph(canvas, board) {
     select({ task: tasks[nodes[at].first].id, core: tasks[nodes[at].first].core });
   };
   const onKey = (event, at) => {
+    if (event.key === "Escape") select({});
     const next = at + { ArrowLeft: -1, ArrowRight: 1, Enter: 0, " ": 0 }[event.key];
     if (!shapes[next]) return;
     event.preventDefault();

@@ -55,16 +55,21 @@ function timeBars(board, edges, times, period) {
   const { place, theme, data } = board;
   const { time: top, end } = place.rows;
   const y = (ns) => end - ((end - top - 3) * ns) / (Math.max(period.period_ns, data.figures.period_ns, ...times) || 1);
+  const alone = data.picture.bands.filter((band) => band.limits).length === 1;
   const marks = data.picture.bands.flatMap((band, stage) => {
     const [left, width] = [place.edge(edges[stage]) + 2, Math.max(place.edge(edges[stage + 1] - edges[stage]) - 4, 1)];
     const limits = !board.hold && band.limits;
     const colour = theme.of(band.colour);
     const onpointermove = (event) => board.hold || board.tip.show(event, describeStage(stage, data).join("\n"));
     const bar = svg("rect", { x: left, width, y: y(times[stage]), height: end - y(times[stage]), rx: 2, fill: faded(colour, limits ? 1 : 0.4), onpointermove, onpointerleave: board.tip.hide });
-    const text = formatNs(times[stage]) + (limits && width > 190 ? " · sets the period" : "");
+    // A stage that sets the period alone fills it: what its bar leaves over is spent waiting.
+    const waits = limits && alone && times[stage] < 0.97 * period.period_ns;
+    const rest = { x: left, width, y: y(period.period_ns), height: y(times[stage]) - y(period.period_ns), fill: faded(colour, 0.3) };
+    const role = !alone ? " · on the critical cycle" : waits ? " plus waiting sets the period" : " sets the period";
+    const text = formatNs(times[stage]) + (limits && width > 6 * (role.length + 9) ? role : "");
     const solid = limits && end - y(times[stage]) > 16;
     const label = { x: left + width / 2, y: end - 5, class: limits ? "strong" : "", style: solid ? `fill:${textOn(colour)}` : null };
-    return [bar, width > text.length * 5.2 && svg("text", label, text)];
+    return [waits && svg("rect", rest), bar, width > text.length * 5.2 && svg("text", label, text)];
   });
   const level = y(period.period_ns);
   return { level, marks: [...marks.filter(Boolean), svg("line", { class: "period", x2: place.width, y1: level, y2: level })] };
