@@ -3,7 +3,9 @@
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum, StrEnum
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 from typing import NamedTuple, Self
 
 from pimviz.model.errors import InputError
@@ -76,7 +78,7 @@ class ControlGraph:
         self._rank: dict[int, int] = {}
         self._settle_places()
         self._chains: dict[Place, bool] = {}
-        self._earlier: dict[int, int] = {}
+        self._unordered: dict[int, int] = {}
 
     @classmethod
     def from_places(
@@ -180,17 +182,26 @@ class ControlGraph:
             self._chains[place] = all(first in self.predecessors[second] for first, second in pairs)
         return self._chains[place]
 
-    def _precedes(self, first: int, second: int) -> bool:
-        place = self.place[first]
+    def bit(self, node: int) -> int:
+        """A node as a set of the members of its section, which has a bit for each."""
+        return 1 << self._rank[node]
+
+    def unordered_with(self, node: int) -> int:
+        """The set of the members of a node's section that are neither before it nor after it."""
+        place = self.place[node]
         if self.is_chain(place):
-            return self._rank[first] < self._rank[second]
-        if second not in self._earlier:
-            # One bit a member, so that a query takes constant time after one pass over the section.
-            for node in self.members(*place):
-                self._earlier[node] = 0
-                for before in self.predecessors[node]:
-                    self._earlier[node] |= self._earlier[before] | 1 << self._rank[before]
-        return bool(self._earlier[second] >> self._rank[first] & 1)
+            return 0
+        if node not in self._unordered:
+            members = self.members(*place)
+            self._unordered |= dict.fromkeys(members, (1 << len(members)) - 1)
+            for order, neighbours in ((members, self.predecessors), (members[::-1], self.successors)):
+                reached: dict[int, int] = {}
+                for member in order:
+                    reached[member] = reduce(
+                        or_, map(reached.__getitem__, neighbours[member]), self.bit(member)
+                    )
+                    self._unordered[member] &= ~reached[member]
+        return self._unordered[node]
 
     def relation(self, node: int, other: int) -> Relation:
         """How `node` stands to `other`. Raises InputError unless they are two nodes of the graph."""
@@ -204,6 +215,6 @@ class ControlGraph:
         first, second = mine[-1], theirs[-1]
         if gap := self.place[second].section - self.place[first].section:
             return Relation.BEFORE if gap > 0 else Relation.AFTER
-        if self._precedes(first, second):
-            return Relation.BEFORE
-        return Relation.AFTER if self._precedes(second, first) else Relation.UNORDERED
+        if self.unordered_with(first) >> self._rank[second] & 1:
+            return Relation.UNORDERED
+        return Relation.BEFORE if self._rank[first] < self._rank[second] else Relation.AFTER

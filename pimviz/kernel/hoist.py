@@ -27,19 +27,6 @@ class Hoisted:
     verdicts: tuple[Verdict, ...]
 
 
-def _race(kernel: Kernel, node: int, name: str, operands: Collection[str]) -> str | None:
-    graph = kernel.graph
-    if all(graph.is_chain(graph.place[outer]) for outer in graph.lineage(node)):
-        return None
-    touching = [(name, "reads", kernel.reads_of(name))]
-    touching += [(value, "writes", kernel.writes_to(value)) for value in (name, *operands)]
-    for value, verb, others in touching:
-        for other in others:
-            if other != node and graph.relation(other, node) == Relation.UNORDERED:
-                return f"{graph.name(other)} {verb} {value} and is unordered with it"
-    return None
-
-
 def obstacle(kernel: Kernel, node: int, liveness: Liveness, leaving: Collection[int] = ()) -> str | None:
     """Why an assignment must stay in its innermost loop, or None if it may move.
 
@@ -69,8 +56,9 @@ def obstacle(kernel: Kernel, node: int, liveness: Liveness, leaving: Collection[
             return (
                 f"{graph.name(reader)} reads {name} before it, and sees the old value in the first iteration"
             )
-    if race := _race(kernel, node, name, operands):
-        return race
+    for value, write in ((name, False), *((written, True) for written in (name, *operands))):
+        if (other := kernel.unordered_access(node, value, write)) is not None:
+            return f"{graph.name(other)} {'writes' if write else 'reads'} {value} and is unordered with it"
     if not certainly_runs(kernel, loop):
         if isinstance(assignment.value, Expression) and assignment.value.can_fault:
             return "the loop may not run at all, and dividing by zero would be a new fault"

@@ -1,9 +1,12 @@
 """Order each container's matrix multiplies so that they keep step with the memory traffic, and chain them."""
 
-from collections.abc import Callable
+from bisect import bisect
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
+
+import numpy as np
 
 from pimviz.kernel.control import ControlGraph, Relation
 from pimviz.kernel.order import group, order
@@ -30,18 +33,32 @@ class Ordered:
     links: tuple[Link, ...]
 
 
-def _same_data(write: Access, read: Access) -> bool:
-    """Whether two accesses meet, as far as can be told before unrolling."""
-    if write.memory != read.memory:
-        return False
-    ranges = []
-    for access in (write, read):
+class _Writes:
+    """Every write of some ops, to find those that a read may meet, as far as can be told before unrolling."""
+
+    def __init__(self, ops: Sequence[Operation]) -> None:
+        self.codes: dict[object, int] = {None: 0}
+        rows = [
+            (position, *self._describe(access)) for position, op in enumerate(ops) for access in op.writes
+        ]
+        self.position, *self.columns = np.array(rows, np.int64).reshape(-1, 6).T
+
+    def _describe(self, access: Access) -> tuple[int, ...]:
+        """Codes for the memory, the buffer and the start as written; then the range, if it is fixed."""
         start, size = access.start, access.size
         end = start + size if isinstance(start, int) and isinstance(size, int) else access.end
-        if not (isinstance(start, int) and isinstance(end, int)):
-            return write.buffer == read.buffer if write.buffer and read.buffer else write.start == read.start
-        ranges.append((start, end))
-    return ranges[0][0] < ranges[1][1] and ranges[1][0] < ranges[0][1]
+        codes = [self.codes.setdefault(key, len(self.codes)) for key in (access.memory, access.buffer, start)]
+        return *codes, *((start, end) if isinstance(start, int) and isinstance(end, int) else (0, 0))
+
+    def filling(self, read: Access) -> list[int]:
+        """The positions of the ops that write it: by range if both are fixed, or else by name or by start."""
+        (memory, buffer, origin, start, end), (memories, buffers, origins, starts, ends) = (
+            self._describe(read),
+            self.columns,
+        )
+        alike = np.where((buffers > 0) & (buffer > 0), buffers == buffer, origins == origin)
+        meets = np.where((ends > 0) & (end > 0), (starts < end) & (start < ends), alike)
+        return self.position[meets & (memories == memory)].tolist()
 
 
 class _Preferences:
@@ -52,33 +69,31 @@ class _Preferences:
         listed = ((node, kernel.statements[node]) for node in self.graph.walk())
         self.ops = [(node, op) for node, op in listed if isinstance(op, Operation)]
         self.position = {node: position for position, (node, _) in enumerate(self.ops)}
+        self.writes = _Writes([op for _, op in self.ops])
+        self.moves = [position for position, (_, op) in enumerate(self.ops) if op.pipe in _MOVES]
         self.landmarks: dict[str, Callable[[int], int | None]] = {
             "its left operand is loaded earlier": cache(self._left_load),
             "the next memory op after it comes earlier": cache(self._next_move),
             "its inputs are all written earlier": cache(self._last_input),
         }
 
-    def _nearest(self, node: int, side: Relation, wanted: Callable[[Operation], bool]) -> int | None:
-        here = self.position[node]
-        for position in range(here + 1, len(self.ops)) if side == Relation.AFTER else reversed(range(here)):
-            other, op = self.ops[position]
-            if wanted(op) and self.graph.relation(other, node) == side:
-                return other
-        return None
+    def _first(self, positions: Iterable[int], side: Relation, node: int) -> int | None:
+        others = (self.ops[position][0] for position in positions)
+        return next((other for other in others if self.graph.relation(other, node) == side), None)
 
     def _last_writer(self, node: int, inputs: slice, units: tuple[str, ...] = ()) -> int | None:
-        reads = self.ops[self.position[node]][1].reads[inputs]
-
-        def fills(op: Operation) -> bool:
-            return (not units or op.pipe in units) and any(_same_data(w, r) for w in op.writes for r in reads)
-
-        return self._nearest(node, Relation.BEFORE, fills) if reads else None
+        here = self.position[node]
+        writers = {
+            at for read in self.ops[here][1].reads[inputs] for at in self.writes.filling(read) if at < here
+        }
+        suitable = (at for at in sorted(writers, reverse=True) if not units or self.ops[at][1].pipe in units)
+        return self._first(suitable, Relation.BEFORE, node)
 
     def _left_load(self, node: int) -> int | None:
         return self._last_writer(node, slice(1), _LOADS)
 
     def _next_move(self, node: int) -> int | None:
-        return self._nearest(node, Relation.AFTER, lambda op: op.pipe in _MOVES)
+        return self._first(self.moves[bisect(self.moves, self.position[node]) :], Relation.AFTER, node)
 
     def _last_input(self, node: int) -> int | None:
         return self._last_writer(node, slice(None))

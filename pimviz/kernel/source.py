@@ -1,10 +1,11 @@
 """A kernel before it is unrolled: a control graph of statements, and who reads and writes each value."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pimviz.kernel.control import ControlGraph
+from pimviz.kernel.control import ControlGraph, Place
 from pimviz.kernel.machine import Generation
 from pimviz.kernel.statements import Barrier, Flag, Loop, Operation, Rendezvous, Statement
 from pimviz.model.validation import Record, Whole
@@ -60,6 +61,23 @@ class Kernel:
     def writes_to(self, name: str, within: int = ROOT) -> Sequence[int]:
         """The nodes of a container that write a value, at any depth. A loop writes its own counter."""
         return self._writers.get((within, name), ())
+
+    def unordered_access(self, node: int, name: str, write: bool) -> int | None:
+        """A node that is unordered with this one and reads a value or, with `write`, writes it."""
+        graph, accesses = self.graph, self.writes_to if write else self.reads_of
+        for outer in graph.lineage(node):
+            if unordered := graph.unordered_with(outer):
+                if (name, write) not in self._members_touching:
+                    self._members_touching[name, write] = found = Counter[Place]()
+                    for member in {around for other in accesses(name) for around in graph.lineage(other)}:
+                        found[graph.place[member]] += graph.bit(member)
+                if both := unordered & self._members_touching[name, write][graph.place[outer]]:
+                    return accesses(name, graph.members(*graph.place[outer])[both.bit_length() - 1])[0]
+        return None
+
+    @cached_property
+    def _members_touching(self) -> dict[tuple[str, bool], Counter[Place]]:
+        return {}
 
     @cached_property
     def _readers(self) -> Mapping[tuple[int, str], list[int]]:

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pimviz.kernel.control import Section
-from pimviz.kernel.expression import Term, names_in, value_of
+from pimviz.kernel.expression import Term, value_of
 from pimviz.kernel.limits import MAX_ACCESSES, MAX_ITERATIONS, MAX_UNROLLED
 from pimviz.kernel.listing import INSTRUCTION, Code, Listing
 from pimviz.kernel.machine import CORES, PIPE_NUMBER, SCALAR_PIPE
 from pimviz.kernel.ops import ACCESS, OP, SCALARS, WHOLE_BUFFER, Ops, Space
+from pimviz.kernel.size import check_size
 from pimviz.kernel.source import ROOT, Kernel
 from pimviz.kernel.statements import (
     INERT_KINDS,
@@ -29,6 +30,9 @@ from pimviz.model.errors import InputError
 from pimviz.model.limits import check_count
 from pimviz.model.units import listed
 
+# A loop that gets this far is counted again, now that its trips may be known.
+_LONG_LOOP = 1_000
+
 
 @dataclass(frozen=True, eq=False)
 class Unrolled:
@@ -36,33 +40,6 @@ class Unrolled:
 
     ops: Ops
     written: Listing
-
-
-def _least_work(kernel: Kernel, container: int, section: Section) -> tuple[int, int]:
-    """The statements and the iterations that a section certainly runs, found without running it."""
-    statements = iterations = 0
-    for node in kernel.graph.members(container, section):
-        statement = kernel.statements[node]
-        if isinstance(statement, Conditional):
-            branches = [_least_work(kernel, node, branch) for branch in (Section.BODY, Section.ELSE)]
-            inner = tuple(map(min, *branches))
-        elif isinstance(statement, Loop):
-            trips, each = _fixed_trips(kernel, node, statement), _least_work(kernel, node, Section.BODY)
-            inner = trips * each[0], trips * (1 + each[1])
-        else:
-            inner = 1, 0
-        statements, iterations = statements + inner[0], iterations + inner[1]
-    return statements, iterations
-
-
-def _fixed_trips(kernel: Kernel, node: int, loop: Loop) -> int:
-    """A loop's trips if parameters alone decide them, or else 0."""
-    if kernel.writes_to(loop.counter, node) != [node] or any(map(kernel.writes_to, names_in(loop.trips))):
-        return 0
-    try:
-        return max(value_of(loop.trips, kernel.parameters) or 0, 0)
-    except ZeroDivisionError:
-        return 0
 
 
 class _Unroller:
@@ -132,6 +109,8 @@ class _Unroller:
         outer, iteration = self.suffix, 0
         while (counter := self.values[loop.counter]) is None or counter < self._known(loop.trips, loop):
             self.iterations += 1
+            if iteration == _LONG_LOOP:
+                check_size(self.kernel, node, self.values)
             if counter is None or self.iterations > MAX_ITERATIONS:
                 limit = f"the limit of {MAX_ITERATIONS:,} iterations in all"
                 raise self._refuse(
@@ -244,9 +223,7 @@ def unroll(kernel: Kernel, slots: int | None = None) -> Unrolled:
 
     Raises InputError for a bad address, a division by zero, or a kernel past the limits.
     """
-    statements, iterations = _least_work(kernel, ROOT, Section.BODY)
-    check_count(statements, MAX_UNROLLED, "unrolled ops")
-    check_count(iterations, MAX_ITERATIONS, "iterations")
+    check_size(kernel, ROOT, kernel.parameters)
     unroller = _Unroller(kernel, slots)
     unroller.run(ROOT, Section.BODY)
     _check_room(unroller.extents, slots)

@@ -203,3 +203,14 @@ def test_multiplies_follow_the_preferences_in_priority_order(body, reason):
 def test_ordered_multiplies_stay_as_they_are():
     body = [move("a0", "L0A", 0), move("a1", "L0A", 1), multiply("x", 1, 0, None), multiply("y", 0, 0, ["x"])]
     assert order_multiplies(kernel_from_json({"body": [*body, drain("free", [])]})).links == ()
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_computed_addresses_are_matched_by_name_or_as_written(named):
+    def half(at, spelt):
+        return {"memory": "L0A", "size": 1, "start": spelt} | ({"buffer": f"half{at}"} if named else {})
+
+    moves = [op("cube.MTE1", [], [half(at, f"n + {at}")], id=f"a{at}") for at in (0, 1)]
+    reads = [half(at, f"{at} + n" if named else f"n + {at}") for at in (1, 0)]
+    multiplies = [op("cube.M", [read], id=name, after=["a1"]) for name, read in zip("xy", reads, strict=True)]
+    assert build({"parameters": {"n": 0}, "body": moves + multiplies}).ops.ids == ["a0", "a1", "y", "x"]

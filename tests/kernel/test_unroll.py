@@ -114,6 +114,7 @@ def test_an_op_waits_for_the_timed_assignments_behind_its_address():
         ([touch(name="fetch", defines=["x"]), loop("x", touch())], "'loop i'.*value of x"),
         ([loop(10**6, loop(10**6, touch(), counter="j"))], "1,000,000,000,000 unrolled ops"),
         ([loop("n * 1000000000", touch())], "unrolled ops are more than the limit"),
+        ([{"assign": "m", "value": 10**9}, loop("m", touch())], "1,000,000,000 unrolled ops"),
         ([loop(10**12)], "iterations are more than the limit"),
     ],
 )
