@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import inf, prod
 from os import cpu_count
+from threading import Event
 from typing import Any
 
 from pimviz.model.errors import InputError, PimvizError, naming
@@ -21,7 +22,7 @@ from pimviz.timing.result import Period
 
 MAX_POINTS = 1_000
 # Simulations for each point, unless the options give a budget.
-POINT_BUDGET = 200
+POINT_BUDGET = 1_000
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,11 @@ def pareto_front(points: Sequence[SweepPoint]) -> tuple[int, ...]:
 
 
 def _schedule_point(
-    graph: Graph, target: Target, options: SearchOptions, values: dict[str, int]
+    graph: Graph, target: Target, options: SearchOptions, values: dict[str, int], cancelled: Event | None
 ) -> SweepPoint:
     try:
-        result = Search(graph, target, options).run()
+        search = Search(graph, target, options)
+        result = search.run(lambda _: search.stop() if cancelled and cancelled.is_set() else None)
     except PimvizError as error:
         return SweepPoint(values, target, misfit=str(error))
     schedule, timing = result.evaluation.schedule, result.evaluation.timing
@@ -137,7 +139,9 @@ def sweep(
         with naming("sweep"):
             jobs.append((*varied(target, options, values), values))
     with nullcontext(executor) if executor else ThreadPoolExecutor(cpu_count()) as pool:
-        futures = [pool.submit(_schedule_point, graph, *job) for job in jobs]
+        # Only threads can be told to stop a search that has begun.
+        cancelled = Event() if isinstance(pool, ThreadPoolExecutor) else None
+        futures = [pool.submit(_schedule_point, graph, *job, cancelled) for job in jobs]
         try:
             for done, future in enumerate(as_completed(futures), start=1):
                 future.result()
@@ -146,5 +150,7 @@ def sweep(
         finally:
             for future in futures:
                 future.cancel()
+            if cancelled:
+                cancelled.set()
     points = tuple(future.result() for future in futures)
     return Sweep(checked, points, pareto_front(points))

@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from pimviz.model.errors import InputError
 from pimviz.pipeline.evaluate import evaluate
 from pimviz.pipeline.options import SearchOptions
+from pimviz.pipeline.search import Search
 from pimviz.pipeline.sweep import SweepPoint, pareto_front, sweep
 from pimviz.pipeline.sweep_axes import axis_names, varied
 from tests.support import mesh_target, random_graph
@@ -49,6 +51,26 @@ def test_one_thread_gives_the_same_and_reports_progress(swept):
             GRAPH, TARGET, AXES, OPTIONS, executor=pool, progress=lambda *done: reports.append(done)
         )
     assert again == swept and reports == [(done, 6) for done in range(1, 7)]
+
+
+def test_an_interrupt_stops_the_searches_under_way(monkeypatch):
+    begun, results = Event(), []
+
+    class Watched(Search):
+        def run(self, progress):
+            begun.set()
+            results.append(super().run(progress))
+            return results[-1]
+
+    def interrupt(*_):
+        assert begun.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("pimviz.pipeline.sweep.Search", Watched)
+    graph, target = random_graph(40, seed=2), mesh_target(8)
+    with pytest.raises(KeyboardInterrupt):
+        sweep(graph, target, {"stages": [9, 3]}, SearchOptions(budget=1_000_000), progress=interrupt)
+    assert [result.stopped for result in results] == [True]
 
 
 def test_a_dask_cluster_gives_the_same(swept, tmp_path):
