@@ -53,7 +53,7 @@ def headline(build: KernelBuild) -> str:
     if not makespan:
         return "The kernel takes no time."
     shares = [f"{cycles / makespan:.0%} {name}" for name, cycles in critical_cycles(build).most_common()]
-    return f"The critical path is {listed(shares, most=4)}."
+    return f"The critical path is {listed(shares, most=5)}."
 
 
 def timed_lines(build: KernelBuild, most: int | None = None) -> list[tuple[str, str]]:
@@ -117,8 +117,8 @@ def _what_if_removed(build: KernelBuild, positions: list[int]) -> Iterator[tuple
     # Past the hundredth race the report describes no more, but the checker has kept one for each flag.
     known = [build.ops.hazard(*build.report.guards[at]) for at in positions if at in build.report.guards]
     hazards = hazards or [hazard for hazard in known if hazard]
-    for hazard in hazards[:2]:
-        yield f"It guards a hazard: {hazard.text}.", (hazard.producer, hazard.consumer)
+    for lead, hazard in zip(("It guards a hazard", "And another"), hazards, strict=False):
+        yield f"{lead}: {hazard.text}.", (hazard.producer, hazard.consumer)
     before, after = build.run.makespan, run_listing(build.ops, without).makespan
     if before is None or after is None:
         return

@@ -145,7 +145,8 @@ class _Unroller:
         self.origins[name] = {pipe: op for op, pipe, _ in origins}
         if assignment.cycles and assignment.core:
             op, pipe = len(self.ids), SCALAR_PIPE[CORES.index(assignment.core)]
-            self._emit(node, assignment.title, (pipe, pipe), assignment.cycles, 0)
+            title = assignment.title if assignment.id or not self.suffix else f"({assignment.title})"
+            self._emit(node, title, (pipe, pipe), assignment.cycles, 0)
             for origin, _, operand in origins:
                 self._touch(SCALARS, origin, origin + 1, 0, operand)
             self._touch(SCALARS, op, op + 1, 1, name)

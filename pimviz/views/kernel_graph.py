@@ -133,23 +133,29 @@ def _drawn(graph: ControlGraph, kept: set[int]) -> ControlGraph:
     return graph if len(kept) == len(graph.nodes) else subgraph(graph, kept)
 
 
+def _outcome(switched_on: bool, changes: int, key: Key) -> tuple[str, list[Key]]:
+    """The end of a pass's title, and its legend."""
+    return ("", [key]) if changes else (": no change" if switched_on else ": switched off", [])
+
+
 def control_graph_charts(build: KernelBuild, chosen: Collection[int] = ()) -> list[Chart]:
     """The kernel as written, after hoisting and after ordering, on one scale. `chosen` are outlined."""
     kept, lit = _worth_drawing(build), dict.fromkeys(chosen, INK)
     moved = {verdict.node: _CHANGED for verdict in build.hoisted.verdicts if verdict.left}
     links = {(link.first, link.second) for link in build.ordered.links}
-    hoisting = f"{len(moved):,} moved" if build.options.hoist else "off"
-    ordering = f"{counted(len(links), 'edge')} added" if build.options.order else "off"
+    hoisting = _outcome(build.options.hoist, len(moved), Key(f"{len(moved):,} moved", _CHANGED, "ring"))
+    ordering = _outcome(
+        build.options.order, len(links), Key(counted(len(links), "new edge"), _CHANGED, "line")
+    )
     stages = [
-        ("As written", build.kernel, lit, set(), []),
-        (f"Hoisted: {hoisting}", build.hoisted.kernel, moved | lit, set(), [Key("moved", _CHANGED, "ring")]),
-        (f"Ordered: {ordering}", build.ordered.kernel, lit, links, [Key("new edge", _CHANGED, "line")]),
+        ("As written", build.kernel, lit, set(), [Key("comes before", MUTED, "line")]),
+        ("Hoisted" + hoisting[0], build.hoisted.kernel, moved | lit, set(), hoisting[1]),
+        ("Ordered" + ordering[0], build.ordered.kernel, lit, links, ordering[1]),
     ]
     drawings, height = [], float(_BOX)
     for _, kernel, outlines, new_edges, _ in stages:
         drawings.append(_Drawing(replace(kernel, graph=_drawn(kernel.graph, kept)), outlines, new_edges))
         height = max(height, drawings[-1].section(ROOT, Section.BODY, 0.01, 0.97, 2))
-    stages[0][4].append(Key("comes before", MUTED, "line"))
     total = len(build.kernel.graph.nodes)
     note = f"{len(kept) - 1:,} of {total - 1:,} statements." if len(kept) < total else ""
     axes = Axis(0, 1, hidden=True), Axis(height + 2, 0, hidden=True)

@@ -13,7 +13,7 @@ from pimviz.views.chart import Axis, Box, Chart, Dot, Key, Line, Mark, Pick
 from pimviz.views.palette import CAUSE_COLOURS, FAINT, MUTED, PANEL
 
 _MOST_FLAGS = 1_000
-_LEAST_HEIGHT, _LANE_HEIGHT = 360, 30
+_LEAST_HEIGHT, _LANE_HEIGHT = 372, 30
 _LIVE, _STALLED, _AWAITED = CAUSE_COLOURS["compute"], CAUSE_COLOURS["contention"], FAINT
 _RULES = (("by delay", CAUSE_COLOURS["compute"]), ("by overlap", CAUSE_COLOURS["contention"]))
 
@@ -53,7 +53,10 @@ def live_ids_chart(build: KernelBuild) -> Chart:
                     stop = min(stop, end + sliver)
                     marks.append(Box(start, stop, top, top + 0.85 * pitch, colour, "", tip, Pick(item=at)))
     legend = [Key("live", _LIVE), Key("awaited", _AWAITED)]
-    note = "A lane is a pool, and a line in it an id, which is live from its set until its wait has run."
+    note = (
+        "A lane is a pool and a line an id, live from its set until its wait has run. "
+        "A pipe that runs ahead can hold more ids than are live in the list."
+    )
     note += f" These are the first {len(sets):,} of {len(every_set):,} flags." * (len(sets) < len(every_set))
     return Chart(
         "Live event ids",
@@ -62,7 +65,7 @@ def live_ids_chart(build: KernelBuild) -> Chart:
         marks,
         legend + [Key("set stalled", _STALLED)] * bool(run.stalls),
         note if pools else "This listing sets no flags.",
-        height=max(_LEAST_HEIGHT, 90 + _LANE_HEIGHT * len(pools)),
+        height=max(_LEAST_HEIGHT, 105 + _LANE_HEIGHT * len(pools)),
     )
 
 

@@ -46,9 +46,9 @@ def _head(bench: Bench) -> None:
         ("barriers", f"{figures.barriers:,}", "Each drains a pipe, or a whole core"),
         ("rendezvous", f"{figures.rendezvous:,}", "Each drains all three cores"),
         (
-            "peak live ids",
+            "peak live ids in the list",
             f"{figures.peak_live_ids:,}",
-            "The most ids of one pool that are taken at once in the list",
+            "The most ids of one pool that are set and not yet waited for",
         ),
     ]
     head = {
