@@ -69,4 +69,4 @@ def main(launch: Launch) -> None:
         _page_switch(session)
         with st.sidebar:
             sidebar(session)
-    mount("address", session.query(), key="address")
+    mount("address", session.query() | {"session": session.id}, key="address")

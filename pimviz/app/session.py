@@ -1,5 +1,6 @@
 """One browser tab: what it shows, and what it is in the middle of opening."""
 
+import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -36,6 +37,7 @@ class Question:
 
 class Session:
     def __init__(self, desk: Desk, launch: Launch, query: Mapping[str, str]) -> None:
+        self.id = secrets.token_hex(8)
         self.desk = desk
         self.opened: Opened | None = None
         self.kernel: Kernel | None = None

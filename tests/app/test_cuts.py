@@ -33,6 +33,14 @@ def test_the_app_opens_on_a_network_in_one_screen_and_calls_no_other_site(page, 
     app.button("Cores stay").click()
     app.cut(0).press("ArrowLeft")
     app.expect_period(period_with_cut(project, position, follow=False))
+    app.cut(0).press("Escape")
+
+    app.button("Zoom in").click()
+    zoomed = app.board.locator(".drawing").bounding_box()["width"]
+    app.board.locator(".node").first.click()
+    app.press("Pin")
+    assert app.board.locator(".drawing").bounding_box()["width"] == zoomed > 1440
+    expect(app.board.locator(".node").first).to_have_attribute("aria-pressed", "true")
     assert all(url.startswith((server, "data:", "blob:")) for url in requests)
 
 
@@ -59,6 +67,35 @@ def test_a_drag_shows_the_exact_period_before_release_and_then_the_search_goes_o
     app.expect_period(period_with_cut(project, 5))
     loaded = Schedule.from_json(app.download_json("Schedule"))
     app.expect_period(evaluate(project.graph, loaded, project.target).timing.period)
+
+
+def test_a_bound_stands_in_for_a_slow_period_and_a_stale_answer_is_dropped(page, server):
+    delayed = []
+
+    def delay_periods(socket):
+        def forward(message):
+            if '"figures"' in message:
+                delayed.append((socket, message))
+            else:
+                socket.send(message)
+
+        socket.connect_to_server().on_message(forward)
+
+    page.route_web_socket("**/previews", delay_periods)
+    app, project = Explorer(page, f"{server}?sample=lesson-balance"), LESSONS["lesson-balance"].project
+    app.cut(0).press("Home")
+    expect(app.period).to_contain_text("≥")
+    expect(app.board).to_contain_text("Period, lower bound")
+    assert app.period_ns() <= period_with_cut(project, 1).ns
+    while len(delayed) < 6:
+        page.wait_for_timeout(50)
+    stale = delayed.copy()
+    app.cut(0).press("Escape")
+    app.cut(0).press("Home")
+    for socket, message in stale:
+        socket.send(message)
+    expect(app.period).to_contain_text("≥")
+    expect(app.board.locator(".landscape .point")).to_have_count(1)
 
 
 def test_a_misfit_is_hatched_and_refused_and_the_picture_stays(page, server):

@@ -48,8 +48,11 @@ def test_rules_stages_and_budgets_reach_the_engine(page, server):
     before = int(cores.first.inner_text().split()[0])
     app.press("Add a core to stage 0")
     expect(cores.first).to_contain_text(str(before + 1))
-    app.press("Undo")
-    app.press("Undo")
+    with app.changing():
+        app.button("Stage 1").press("+")
+    expect(cores.first).to_contain_text(str(before))
+    for _ in range(3):
+        app.press("Undo")
     expect(app.field("Stages")).to_have_value("4")
 
 

@@ -10,6 +10,14 @@ from tests.support import chain, mesh_target
 
 MARKUP = "<img src=x onerror=alert(1)> **b** </script>"
 
+# Streamlit names the session to resume in a third subprotocol. Without it, the server starts a new one.
+FORGETFUL_SOCKETS = """window.WebSocket = class extends WebSocket {
+  constructor(address, protocols) {
+    super(address, protocols?.slice(0, 2));
+    if (protocols) window.stream = this;
+  }
+};"""
+
 
 def graph_with(*edges):
     graph = chain([500, 600, 700]).to_json()
@@ -66,7 +74,7 @@ def test_names_stay_text_and_opening_something_else_loses_nothing(page, server):
     assert app.period_ns() == period
 
 
-def test_a_schedule_and_a_project_are_saved_and_opened_again(browser, page, server):
+def test_a_schedule_and_a_project_are_saved_and_opened_again(page, server):
     app = Explorer(page, f"{server}?sample=lesson-balance")
     app.drag(0, 2)
     app.node("pool").click()
@@ -83,6 +91,18 @@ def test_a_schedule_and_a_project_are_saved_and_opened_again(browser, page, serv
     expect(app.node("pool").locator(".pin")).to_have_count(1)
     app.tab("History")
     expect(app.view("history").get_by_role("button")).to_have_count(3)
+
+
+def test_edits_outlast_a_session_that_the_server_has_dropped(page, server):
+    page.add_init_script(FORGETFUL_SOCKETS)
+    app = Explorer(page, f"{server}?sample=lesson-balance")
+    app.drag(0, 3)
+    page.evaluate("(window.dropped = window.stream).close()")
+    page.wait_for_function("stream !== dropped && stream.readyState === WebSocket.OPEN")
+    with page.expect_event("load"):
+        app.tab("History")
+    expect(app.cut(0)).to_have_attribute("aria-valuenow", "3")
+    expect(app.button("Undo")).to_be_enabled()
 
 
 def test_two_browsers_given_one_link_start_alike_and_never_meet(browser, page, server):

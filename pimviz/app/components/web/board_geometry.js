@@ -2,7 +2,7 @@
 import { clamp } from "./dom.js";
 
 const NARROWEST_COLUMN = 4;
-const NARROWEST_STAGE = 14;
+const NARROWEST_STAGE = 22;
 
 export function geometry({ nodes, bands }, visible, zoom) {
   const fitted = Math.max(visible / nodes.length, NARROWEST_COLUMN, (NARROWEST_STAGE * bands.length) / nodes.length);

@@ -30,7 +30,12 @@ function edgePath({ source, target }, { place, data }, reach) {
     const peak = y0 - lift - Math.min(rise, 56, (y0 - lift - place.rows.graph) / 0.75);
     return `M${x0},${y0 - lift}C${x0},${peak} ${x1},${peak} ${x1},${y1 - lift}`;
   }
-  // Change lane early or late, whichever passes behind no node.
+  // Change lane early or late, whichever passes behind no node. Cards leave room only above and below.
+  if (place.cards && y0 !== y1 && target > source + 1) {
+    const side = (Math.sign(y1 - y0) * CARD_HEIGHT) / 2;
+    if (blocked(lane)) return `M${x0},${y0 + side}Q${x0},${y1} ${x0 + 36},${y1}H${to}`;
+    return `M${from},${y0}H${x1 - 36}C${x1 - 8},${y0} ${x1},${y0} ${x1},${y1 - side}`;
+  }
   const turn = Math.min(to - from, place.column * 1.2);
   const bend = blocked(lane) ? from : to - turn;
   return `M${from},${y0}H${bend}C${bend + turn / 2},${y0} ${bend + turn / 2},${y1} ${bend + turn},${y1}H${to}`;

@@ -55,7 +55,8 @@ function timeBars(board, edges, times, period) {
   const { place, theme, data } = board;
   const { time: top, end } = place.rows;
   const y = (ns) => end - ((end - top - 3) * ns) / (Math.max(period.period_ns, data.figures.period_ns, ...times) || 1);
-  const alone = data.picture.bands.filter((band) => band.limits).length === 1;
+  const limiting = data.picture.bands.filter((band) => band.limits);
+  const alone = limiting.length === 1 && limiting[0].critical >= 0.5;
   const marks = data.picture.bands.flatMap((band, stage) => {
     const [left, width] = [place.edge(edges[stage]) + 2, Math.max(place.edge(edges[stage + 1] - edges[stage]) - 4, 1)];
     const limits = !board.hold && band.limits;
