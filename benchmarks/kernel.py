@@ -101,15 +101,19 @@ def main():
     print("|--:|--:|--:|--:|--:|--:|--:|")
     for ids in (2, 4, 7):
         print(f"| {gain_row(ids)} |", flush=True)
-    runs = [makespans(prefetching_ops(seed, 18), 3, "delay", "exhaustive") for seed in range(KERNELS)]
+    runs = [
+        makespans(prefetching_ops(seed, 18), 3, "delay", "overlap", "exhaustive") for seed in range(KERNELS)
+    ]
     best, worst = (
-        sum(delay == least for delay, least in runs),
-        max(delay / least - 1 for delay, least in runs),
+        sum(delay == least for delay, _, least in runs),
+        max(delay / least - 1 for delay, _, least in runs),
     )
     print(
         f"\nOn {KERNELS} kernels of 18 ops with 3 ids, delay equals the exhaustive search on {best}", end=""
     )
-    print(f" and is at most {worst:.1%} slower.")
+    print(
+        f" and is at most {worst:.1%} slower. Overlap equals it on {sum(run[1] == run[2] for run in runs)}."
+    )
 
 
 if __name__ == "__main__":

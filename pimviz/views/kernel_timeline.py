@@ -12,7 +12,7 @@ from pimviz.kernel.listing import Code, pipes_in_use, spell
 from pimviz.kernel.lower import Role
 from pimviz.kernel.machine import CORE_OF, CORES, PIPE_COUNT, UNIT_OF
 from pimviz.views.bars import ARROW, BAR, Bracket, Row, Style, Timeline, blank
-from pimviz.views.palette import CAUSE_COLOURS, DANGER, FAINT, INK, stage_colour
+from pimviz.views.palette import CAUSE_COLOURS, DANGER, FAINT, INK, stage_colour, tint
 
 # Each sentence about a hazard takes a search of two ops' accesses, so later flags get theirs when clicked.
 _MOST_EXPLAINED = 1_000
@@ -29,7 +29,7 @@ _JOBS = {
 
 
 class Look(IntEnum):
-    LOAD, COMPUTE, STORE, SCALAR, SYNC, WAITING, STALLED, STUCK, SET, BARRIER = range(10)
+    LOAD, COMPUTE, STORE, SCALAR, SYNC, WAITING, STALLED, STUCK, SET, BARRIER, RACING = range(11)
 
 
 STYLES = (
@@ -43,6 +43,7 @@ STYLES = (
     Style("stuck", DANGER, "wait"),
     Style("set", INK, "flag"),
     Style("barrier", stage_colour(7), "flag"),
+    Style("racing op", tint(DANGER, 0.3)),
 )
 _WORK = {"MTE2": Look.LOAD, "MTE1": Look.LOAD, "M": Look.COMPUTE, "V": Look.COMPUTE, "S": Look.SCALAR}
 LOOK_OF_PIPE = np.array([_WORK.get(unit, Look.STORE) for unit in UNIT_OF])
@@ -146,6 +147,7 @@ def _marked_faults(
     bars["marked"][concerned[concerned >= 0]] = 1
     races = [found for found in faults if found.hazard and bar_of[list(found.positions)].min() >= 0]
     arrows = _arrows(bars, *bar_of[np.array([race.positions for race in races], np.int64).reshape(-1, 2)].T)
+    bars["style"][np.concatenate([arrows["source"], arrows["target"]])] = Look.RACING
     arrows["text"] = len(texts) + np.arange(len(races))
     texts += [f"Race: {race.text}" for race in races]
     return arrows

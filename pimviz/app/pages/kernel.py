@@ -181,7 +181,7 @@ def kernel_page(opened: Kernel | None = None) -> None:
     if "kernel_bench" not in st.session_state:
         with slot, st.spinner("Building the kernel. The first time, its passes are compiled."):
             st.session_state.kernel_bench = Bench(
-                desk_of(st.context.cookies.get(COOKIE)), st.query_params.to_dict()
+                desk_of(st.context.cookies.get(COOKIE)), st.query_params.to_dict(), opened
             )
     bench: Bench = st.session_state.kernel_bench
     bench.take(opened)

@@ -58,7 +58,7 @@ class Bench:
 
     views: Views
 
-    def __init__(self, desk: Desk, query: Mapping[str, str]) -> None:
+    def __init__(self, desk: Desk, query: Mapping[str, str], offered: Kernel | None) -> None:
         self.desk = desk
         self.which = FIRST_SAMPLE
         self.handed_over: Kernel | None = None
@@ -72,6 +72,9 @@ class Bench:
         self.choose(FIRST_SAMPLE)
         if "kernel" in query:
             self.choose(query["kernel"])
+            # A reload offers the command line's file again, which must not replace what the address holds.
+            if query.get("page") == "kernel" and not self.refusal:
+                self.handed_over = offered
         if "kernel_options" in query and not self.refusal:
             with self._refusing(), naming("The address"):
                 options = KernelOptions.parse(parse_json(query["kernel_options"].encode(errors="replace")))
