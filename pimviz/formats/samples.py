@@ -88,7 +88,7 @@ SAMPLES: Mapping[str, Sample] = {
         _kernel("matmul", "Tiled matrix multiply"),
         _kernel("cube-and-vector", "Cube and vector cores"),
         _kernel("id-pressure", "Running out of event ids"),
-        _kernel("hand-synced", "Synchronised by hand, with faults"),
+        _kernel("hand-synced", "Written flags, with faults"),
     )
 }
 DEFAULT_SAMPLE = "resnet18"
