@@ -1,4 +1,4 @@
-"""The candidates of a running search. Each chain writes to rows of its own, so threads cannot reorder them."""
+"""The candidates of a running search. Each chain has rows of its own, so threads cannot reorder them."""
 
 from functools import partial
 

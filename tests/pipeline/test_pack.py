@@ -45,7 +45,7 @@ def test_tasks_that_share_a_weight_share_its_room():
 def test_a_misfit_names_the_stage_the_demand_the_bound_and_a_remedy():
     graph, target = weighing(1, 6, 6, 6), mesh_target(4, weight_capacity=6)
     with pytest.raises(
-        DoesNotFit, match="stage 1 needs 18 weight units for 't1'.* 2 cores hold 12: add 1 core"
+        DoesNotFit, match=r"stage 1 needs 18 weight units for 't1'.* 2 cores hold 12: add 1 core"
     ):
         pack(graph, target, [0, 1, 1, 1], [2, 2])
     assert least_cores(graph, target, [0, 1, 1, 1]) == [1, 3]

@@ -60,7 +60,7 @@ def test_no_schedule_beats_the_exhaustive_search(seed):
 
 
 def test_the_exhaustive_search_refuses_a_large_case():
-    with pytest.raises(SearchError, match="30 tasks on 8 cores.*too large"):
+    with pytest.raises(SearchError, match=r"30 tasks on 8 cores.*too large"):
         exhaustive(GRAPH, TARGET)
 
 
