@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Unpack
 
 from pimviz.api.designs import OnProgress, Settings, design_of, open_graph, own_schedule, search_options
 from pimviz.api.inputs import Source, TargetSource, load_schedule, open_source, tell
+from pimviz.compiled import compiling_alongside
 from pimviz.model.errors import InputError, naming
 from pimviz.model.schedule import Rules, Schedule
 from pimviz.model.units import counted, format_ns
 from pimviz.model.validation import Record, Whole
 from pimviz.pipeline.options import SearchOptions
-from pimviz.pipeline.search import Search
+from pimviz.pipeline.search import PRECOMPILE, Search
 from pimviz.pipeline.search_result import Evaluator, Progress, SearchResult
 
 if TYPE_CHECKING:
@@ -49,7 +50,8 @@ def schedule(
     given = None if start is None else open_source(start)
     first = load_schedule(given) if given else None
     options = search_options(settings, first, own_schedule(opened))
-    design = design_of(opened, target, options, progress, fits=first)
+    with compiling_alongside(PRECOMPILE):
+        design = design_of(opened, target, options, progress, fits=first)
     if given and first:
         with naming(given.name):
             first.check(design.graph, design.target)

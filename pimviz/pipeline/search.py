@@ -21,6 +21,7 @@ from pimviz.pipeline.problem import events_a_round, problem_of
 from pimviz.pipeline.search_result import Evaluator, Judge, Progress, SearchResult
 from pimviz.pipeline.walker import Find, Turn, Walker
 
+PRECOMPILE = "pimviz.pipeline.precompile"
 # A search packs at most this many candidates for each simulation in its budget.
 PACKINGS_A_SIMULATION = 12
 # The number of chains is fixed, so that the number of threads cannot change the result.
@@ -78,7 +79,7 @@ class Search:
         self.budget = options.budget or default_budget(graph)
         self._threads = 1 if evaluator else min(threads or os.cpu_count() or 1, _CHAINS)
         self._judge = Judge(graph, target, options, evaluator)
-        with compiling_alongside("pimviz.pipeline.precompile"):
+        with compiling_alongside(PRECOMPILE):
             plans = _starting_plans(self._judge, start, self.budget)
             self._logbook = Logbook(graph, problem_of(graph, target), plans)
             starts = [self._timed(plan, row) for row, plan in enumerate(plans)]
