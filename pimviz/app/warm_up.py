@@ -7,16 +7,20 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from pimviz.app.opening import open_contents, sample_contents
-from pimviz.app.work import Work
+from pimviz.app.work import Snapshot, Work
 from pimviz.compiled import announcing_compilation
 from pimviz.formats.samples import DEFAULT_SAMPLE
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.search import Search
 from pimviz.pipeline.suggest import suggestions
+from pimviz.views.timeline import steady_timeline
 
 COMPILING = "Compiling the engine. Only the first run has to wait for this."
 
 compiling = threading.Event()
+# Cleared while the part that a drag needs is compiled. The search's part follows, with the page in use.
+can_edit = threading.Event()
+can_edit.set()
 
 
 def _announce() -> None:
@@ -24,14 +28,31 @@ def _announce() -> None:
     print(COMPILING, file=sys.stderr)
 
 
+def _opened(sample: str) -> Snapshot:
+    work = open_contents(sample_contents(sample))
+    assert isinstance(work, Work)
+    return work.now
+
+
+def _warm_editing() -> Snapshot:
+    try:
+        with announcing_compilation(can_edit.clear):
+            steady_timeline(_opened(DEFAULT_SAMPLE).evaluation)
+            _opened("diamond")
+            small = _opened("lesson-balance")
+            small.with_cut(0, 1, True)
+            _ = small.summary, small.bound
+            return small
+    finally:
+        can_edit.set()
+
+
 def _warm_up() -> None:
     try:
         with announcing_compilation(_announce):
-            open_contents(sample_contents(DEFAULT_SAMPLE))
-            small = open_contents(sample_contents("diamond"))
-            assert isinstance(small, Work)
-            Search(small.now.entry.graph, small.now.entry.target, SearchOptions(budget=20)).run()
-            suggestions(small.now.evaluation)
+            small = _warm_editing()
+            Search(small.entry.graph, small.entry.target, SearchOptions(budget=20)).run()
+            suggestions(small.evaluation)
     finally:
         compiling.clear()
     # What is loaded by now stays, so later collections need not walk through it.

@@ -9,7 +9,7 @@ from pimviz.app.forms.controls import plain_text
 from pimviz.app.jobs import Job
 from pimviz.app.opening import read_files
 from pimviz.app.session import Question, Session
-from pimviz.app.warm_up import COMPILING, compiling
+from pimviz.app.warm_up import COMPILING, can_edit, compiling
 from pimviz.app.work import sentence
 from pimviz.formats.load import NeedsChoice
 from pimviz.formats.options import NS_PER_UNIT
@@ -31,10 +31,14 @@ def _doing(job: Job[Any]) -> str:
     return f"{job.title}: choosing how many copies each layer gets…" if job.share else f"{job.title}…"
 
 
+def _is_ready(job: Job[Any], within_s: float) -> bool:
+    return job.finished(within_s) and can_edit.wait(within_s)
+
+
 def await_opening(session: Session) -> None:
     """Wait for what is being opened. A rerun leaves the job running, and waits again."""
     while job := session.job:
-        if not job.finished(_QUICK_S):
+        if not _is_ready(job, _QUICK_S):
             slot = st.empty()
             if session.opened:
                 box = slot.container(horizontal=True, vertical_alignment="center")
@@ -44,7 +48,7 @@ def await_opening(session: Session) -> None:
             bar = box.progress(job.share, _doing(job))
             if session.opened:
                 box.button("Cancel", key=f"cancel_{id(job)}", on_click=session.cancel)
-            while not job.finished(0.2):
+            while not _is_ready(job, 0.2):
                 bar.progress(job.share, _doing(job))
             slot.empty()
         session.collect()
