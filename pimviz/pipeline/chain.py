@@ -27,7 +27,7 @@ _MEMORY_SLOTS = 2**16
 _DRAWS_A_PACKING = 8
 # With many cores the period tells less about one move, and a simulation costs more. So past this many its
 # share of the energy falls, and more moves are strung together.
-_FEW_CORES, _STONES_A_CORE = 8.0, 0.15
+_FEW_CORES, _STONES_A_CORE = 8.0, 0.2
 
 # `base_*` describes the plan that moves start from: the current one, or the last stepping stone.
 _COUNTS = "node base_node best_node next_node packings draws stones most_stones roams trusts_bounds thorough"

@@ -28,12 +28,12 @@ SUBJECTS = 6
 _ENTRY = whole_fields("op peer register amount tag carries next")
 _CORE = whole_fields(
     "tail clock busy started registers first_task task seen_tensor seen_edge credit barrier readers "
-    "turn loaded checked storing transfers last_transfer before_first_work last_work last_work_end"
+    "leaf turn loaded checked storing transfers last_transfer before_first_work last_work last_work_end"
 )
 # `carrier` is the edge whose transfer brings this one's tensor to its core, or -1 within a core.
 _ROUTE = whole_fields("carrier stored done register number ready next_out next_in")
 _CHANNEL = whole_fields("writer reader data credit signalled awaited last_load")
-_TOTALS = whole_fields("entries registers channels memory_ns bound_ns overfull_core")
+_TOTALS = whole_fields("stages entries registers channels memory_ns bound_ns overfull_core")
 
 
 @by_reference
@@ -48,6 +48,8 @@ class Draft(NamedTuple):
     channel_of: NDArray[np.int32]
     next_task: NDArray[np.int64]
     members: NDArray[np.int64]
+    # A tournament tree over the members, whose root is the one with the earliest turn.
+    earliest: NDArray[np.int64]
     stage_ns: NDArray[np.int64]
     events: NDArray[np.void]
     starts: NDArray[np.int64]
@@ -67,6 +69,7 @@ def new_draft(problem: Problem) -> Draft:
         np.zeros((cores, cores), np.int32),
         np.empty(tasks, np.int64),
         np.empty(cores, np.int64),
+        np.empty(2 * cores, np.int64),
         np.empty(cores, np.int64),
         np.empty(events, EVENT),
         np.empty(cores + 1, np.int64),
@@ -200,6 +203,7 @@ def await_store(plan: Plan, draft: Draft, edge: Row, row: int) -> None:
 def open_draft(problem: Problem, plan: Plan, draft: Draft) -> None:
     """Empty the lists, line up each core's tasks, and choose each edge's route."""
     totals: Row = draft.totals[0]
+    totals.stages = plan.settings[0].stages
     for row in range(totals.channels):
         draft.channel_of[draft.channels[row].writer, draft.channels[row].reader] = 0
     totals.entries, totals.registers, totals.channels, totals.memory_ns = len(draft.cores), 0, 0, 0

@@ -38,6 +38,18 @@ _PARKED = 2**62
 
 
 @helper
+def _set_turn(draft: Draft, index: int, turn: int) -> None:
+    draft.cores[index].turn = turn
+    node = draft.cores[index].leaf // 2
+    while node:
+        left, right = draft.earliest[2 * node], draft.earliest[2 * node + 1]
+        one, other = draft.cores[left], draft.cores[right]
+        sooner = other.turn < one.turn or (other.turn == one.turn and other.leaf < one.leaf)
+        draft.earliest[node] = right if sooner else left
+        node //= 2
+
+
+@helper
 def _store_outputs(problem: Problem, plan: Plan, draft: Draft, index: int) -> None:
     task: Row = problem.tasks[draft.cores[index].storing]
     draft.cores[index].storing = -1
@@ -62,8 +74,8 @@ def _store_outputs(problem: Problem, plan: Plan, draft: Draft, index: int) -> No
                 channel = channel_between(draft, index, plan.core_of[problem.edges[row].target])
                 draft.routes[row].ready = draft.cores[index].clock
                 add_sync(problem, draft, index, channel.reader, channel.data, ONE, SUBJECTS * row + TO_CORE)
-                reader: Row = draft.cores[channel.reader]
-                reader.turn = reader.clock
+                if plan.stage_of_core[channel.reader] == plan.stage_of_core[index]:
+                    _set_turn(draft, channel.reader, draft.cores[channel.reader].clock)
         first = end
 
 
@@ -148,13 +160,14 @@ def _try_transfer(problem: Problem, plan: Plan, draft: Draft, index: int, now: i
         row, receiving = item >> 1, item & 1
         edge, route = problem.edges[row], draft.routes[row]
         following = route.next_in if receiving else route.next_out
-        other: Row = draft.cores[plan.core_of[edge.source if receiving else edge.target]]
+        peer = plan.core_of[edge.source if receiving else edge.target]
+        other: Row = draft.cores[peer]
         if route.done:
             _link(draft, index, previous, following)
             core.last_transfer = previous if following < 0 else core.last_transfer
         elif (other.clock <= now if eager else other.turn == _PARKED) and (receiving or may_send):
             add_transfer(problem, plan, draft, row)
-            other.turn = other.clock
+            _set_turn(draft, peer, other.clock)
             return -1
         else:
             previous, soonest = item, soonest if receiving else min(soonest, other.clock)
@@ -224,21 +237,21 @@ def draft_lean_stage(problem: Problem, plan: Plan, draft: Draft, start: int, end
     """Add the stage at this stretch of the order. Gives the least time from its barrier to its end."""
     count = list_members(plan, draft, start, end)
     eager = has_barrier(plan, stage_of(plan, plan.order[start]))
+    for node in range(2 * count - 1, 0, -1):
+        draft.earliest[node] = draft.members[node - count] if node >= count else draft.earliest[2 * node]
     for member in range(count):
         core: Row = draft.cores[draft.members[member]]
-        core.turn, core.storing, core.transfers, core.last_transfer = 0, -1, -1, -1
+        core.leaf, core.turn = count + member, 0
+        core.storing = core.transfers = core.last_transfer = -1
         _line_up(problem, core, core.task)
+    for member in range(count):
+        _set_turn(draft, draft.members[member], whole(0))
     leader = draft.members[0]
-    while True:
-        index, turn = leader, _PARKED
-        for member in range(count):
-            if draft.cores[draft.members[member]].turn < turn:
-                index, turn = draft.members[member], draft.cores[draft.members[member]].turn
-        if turn == _PARKED:
-            break
+    while draft.cores[draft.earliest[1]].turn < _PARKED:
+        index = draft.earliest[1]
         core = draft.cores[index]
         last_work = core.last_work
-        core.turn = _take_turn(problem, plan, draft, index, eager)
+        _set_turn(draft, index, _take_turn(problem, plan, draft, index, eager))
         if core.last_work != last_work and core.last_work_end >= draft.cores[leader].last_work_end:
             leader = index
     if eager and count > 1:

@@ -22,8 +22,8 @@ from pimviz.pipeline.search_result import Evaluator, Judge, Progress, SearchResu
 from pimviz.pipeline.walker import Find, Turn, Walker
 
 PRECOMPILE = "pimviz.pipeline.precompile"
-# A search packs at most this many candidates for each simulation in its budget.
-PACKINGS_A_SIMULATION = 12
+# A search packs at most this many candidates for each simulation in its budget: 12 on up to 24 cores.
+PACKINGS_A_SIMULATION = 64
 # The number of chains is fixed, so that the number of threads cannot change the result.
 _CHAINS = 4
 _TURNS = 50
@@ -32,14 +32,14 @@ _MOST_TURN_EVENTS = 400_000
 # Other first schedules start chains of their own if they are within this factor of the best.
 _RIVAL = 1.3
 # The temperature of the first turn and of the last, as shares of the period over the number of cores.
-_HOT, _COLD = 0.25, 0.01
-# Every so many turns, the chain that is furthest behind jumps to the best so far.
-_TURNS_BETWEEN_JUMPS = 7
+_HOT, _COLD, _MANY_CORES = 0.25, 0.01, 32
+# The chain that is furthest behind jumps to the best so far: now and then, or with many tasks each turn.
+_TURNS_BETWEEN_JUMPS, _MANY_TASKS = 7, 100
 
 
 def default_budget(graph: Graph) -> int:
     """More simulations for more tasks, until each costs so much that fewer must do."""
-    return max(min(600 * len(graph.tasks), 12_000, 30_000_000 // events_a_round(graph)), 200)
+    return max(min(600 * len(graph.tasks), 12_000, 5_000_000 // events_a_round(graph)), 100)
 
 
 def _starting_plans(judge: Judge, start: Schedule | None, budget: int) -> list[Plan]:
@@ -104,18 +104,20 @@ class Search:
         """Share what is left of the budget among turns, over which the chains cool."""
         left = self.budget - self._evaluations
         most = max(_MOST_TURN_EVENTS // events_a_round(self.graph), 4)
-        self._turn_simulations = min(max(left // (_TURNS * _CHAINS), 4), most)
+        self._turn_simulations = min(max(left // (_TURNS * _CHAINS), 12), most)
         self._turn, self._turns = 0, -(-left // (self._turn_simulations * _CHAINS))
         self._allowance = left
 
     def _next_turns(self) -> list[Turn]:
         heat = _HOT * (_COLD / _HOT) ** (self._turn / max(self._turns - 1, 1))
-        temperature = heat * self._best.period_ns / min(self.target.cores, len(self.graph.tasks))
+        cores = min(self.target.cores, len(self.graph.tasks))
+        # With many cores the budget allows few moves a task, which a cooler search uses better.
+        temperature = heat * self._best.period_ns / cores * min(1, _MANY_CORES / cores) ** 0.5
         turns = []
         for _ in self._walkers:
             simulations = min(self._turn_simulations, self._allowance)
             self._allowance -= simulations
-            packings = PACKINGS_A_SIMULATION * simulations
+            packings = min(max(12, cores // 2), PACKINGS_A_SIMULATION) * simulations
             first_row, to_beat = self._logbook.reserve(packings), self._judge.to_beat(self._best.period_ns)
             turns.append(Turn(first_row, simulations, packings, temperature, to_beat))
         self._turn += 1
@@ -139,7 +141,7 @@ class Search:
             results = [turn.result() for turn in running]
             self._evaluations += sum(made for made, _ in results)
             self._merge([find for _, find in results if find])
-            if self._turn % _TURNS_BETWEEN_JUMPS == 0:
+            if self._turn % _TURNS_BETWEEN_JUMPS == 0 or len(self.graph.tasks) > _MANY_TASKS:
                 max(self._walkers, key=lambda walker: walker.period_ns).jump_to(self._best)
 
     @property

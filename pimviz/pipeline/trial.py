@@ -14,7 +14,7 @@ from pimviz.timing.simulator import Stop, advance, reset
 from pimviz.timing.trace import recorded, tracing
 
 _EVENTS = 6_000
-_LEAST_ROUNDS, _MOST_ROUNDS = 20, 120
+_LEAST_ROUNDS, _MOST_ROUNDS, _SHALLOW = 20, 120, 6
 # After these rounds, a run that is this much slower than the cutoff is given up.
 _WARM_ROUNDS, _EARLY_ROUNDS, _HOPELESS = 2, 6, 1.02
 # Unconnected parts that share the memory may run at very different rates.
@@ -38,12 +38,15 @@ def _run(
     events: NDArray[np.void],
     starts: NDArray[np.int64],
     registers: NDArray[np.void],
+    stages: int,
     cutoff: float,
 ) -> tuple[float, bool]:
     if not load(machine, chip, events, starts, registers):
         return inf, False
     clock: Row = machine.clock[0]
-    rounds = min(max(_EVENTS // clock.events_a_round, _LEAST_ROUNDS), _MOST_ROUNDS)
+    # A deep pipeline takes longer to settle.
+    depth = min(max(stages - _SHALLOW, 0), _MOST_ROUNDS // 2)
+    rounds = min(max(_EVENTS // clock.events_a_round, _LEAST_ROUNDS + 2 * depth), _MOST_ROUNDS)
     period, proved = 0.0, True
     for run in range(2 * clock.parts):
         if run % 2 and not clock.tied:
@@ -52,7 +55,7 @@ def _run(
             return period, False
         reset(machine, run // 2, run % 2 > 0, whole(NEVER))
         mean, since_round, since_ns, stop = 0.0, 0, 0, Stop.PAUSED.value
-        for to_round in (_WARM_ROUNDS, _EARLY_ROUNDS, rounds):
+        for to_round in (_WARM_ROUNDS + depth // 3, _EARLY_ROUNDS + depth, rounds):
             stop = advance(machine, to_round, _MOST_UNEVEN * rounds * clock.events_a_round, rounds > 0)
             if stop != Stop.PAUSED:
                 mean = (
@@ -63,7 +66,7 @@ def _run(
                 mean = max(mean, clock.now / (clock.slowest_round + 1))
                 break
             mean = (clock.now - since_ns) / (clock.slowest_round - since_round)
-            if to_round == _EARLY_ROUNDS and mean > cutoff * _HOPELESS:
+            if to_round == _EARLY_ROUNDS + depth and mean > cutoff * _HOPELESS:
                 break
             since_round, since_ns = clock.slowest_round, clock.now
         period, proved = max(period, mean), proved and stop != Stop.PAUSED and mean < inf
@@ -87,7 +90,9 @@ class Trials:
         """The drafted program's period and whether it is proved. Past `cutoff`, it is only a rough one."""
         draft = self.draft
         registers = draft.registers[: self._totals["registers"]]
-        ns, proved = _run(self.machine, self.chip, draft.events, draft.starts, registers, cutoff)
+        ns, proved = _run(
+            self.machine, self.chip, draft.events, draft.starts, registers, self._totals["stages"], cutoff
+        )
         return max(ns, float(self._totals["bound_ns"])), proved
 
     def critical_tasks(self) -> NDArray[np.int64]:

@@ -12,6 +12,7 @@ from pimviz.pipeline.search_result import Judge
 from pimviz.pipeline.trial import Trials
 
 _BORING, _MOST_BOREDOM = 0.35, 256
+_NEAR_MISS = 1.03
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,20 @@ class Walker:
         bored = made < turn.simulations - 1 and novelty < _BORING
         self._boredom = min(self._boredom * 2, _MOST_BOREDOM) if bored else max(self._boredom / 2, 1)
         state["thorough"] = made < turn.simulations - 1
-        row = int(state["best_node"])
-        if row >= 0 and own and not logbook.is_proved(row):
+        return self._confirmed(turn, made)
+
+    def _confirmed(self, turn: Turn, made: int) -> tuple[int, Find | None]:
+        state, logbook, own = self._state, self._logbook, self._judge.evaluator is None
+        row, plan = int(state["best_node"]), self._chain.best
+        if row < 0:
+            # A short run may also overstate a period, so a near miss gets a long one too.
+            row, plan = int(state["node"]), self._chain.current
+            near = state["bound"] < turn.to_beat and state["period"] < _NEAR_MISS * turn.to_beat
+            if not own or not near or row < turn.first_row or logbook.is_proved(row):
+                return made, None
+        if own and not logbook.is_proved(row):
             if made == turn.simulations:
                 return made, None
-            logbook.note(row, self._judge.period(schedule_of(self._judge.graph, chain.best)))
+            logbook.note(row, self._judge.period(schedule_of(self._judge.graph, plan)))
             state["period"], made = logbook.period_ns(state["node"]), made + 1
-        return made, Find(cloned(chain.best), row, logbook.period_ns(row)) if row >= 0 else None
+        return made, Find(cloned(plan), row, logbook.period_ns(row))
