@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from pimviz.app.warm_up import warm_up
 from pimviz.model.presets import PRESETS
 from pimviz.pipeline.evaluate import evaluate
 from pimviz.pipeline.first import first_schedule
@@ -223,6 +224,8 @@ def main():
     parser.add_argument("--memory", action="store_true")
     parser.add_argument("--network", type=Path, help="an ONNX model to use on puma instead of MobileNet")
     arguments = parser.parse_args()
+    # Compile now, so that the server does not while it is being timed.
+    warm_up()
     with chromium() as browser, serving(pimviz_command()) as served:
         if arguments.memory:
             memory(browser, served)

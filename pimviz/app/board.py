@@ -4,9 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import streamlit as st
-
-from pimviz.app import actions, previews
+from pimviz.app import actions
 from pimviz.app.components.mount import mount
 from pimviz.app.figures import timing_figures
 from pimviz.app.lessons import LESSONS
@@ -14,6 +12,9 @@ from pimviz.app.searching import BackgroundSearch
 from pimviz.app.work import Notice, Work
 from pimviz.model.units import format_ns
 from pimviz.views.stages import ROUTES, Grouping, groupings, stage_picture
+
+CHANNEL = "channel"
+TIMELINE_HEIGHT = 420
 
 # These name a cut, a stage or a position, which may mean something else once the schedule has changed.
 _EDITS: dict[str, Callable[..., None]] = {
@@ -32,11 +33,11 @@ _EDITS: dict[str, Callable[..., None]] = {
 _STALE = "The schedule changed while you were editing it, so that edit was not made. Make it again."
 
 
-def _act(work: Work, event: dict[str, Any]) -> None:
+def act(work: Work, event: dict[str, Any]) -> None:
+    """Do what the user asked of the board. A refusal becomes the work's notice."""
     details = dict(event)
     action, revision = details.pop("action"), details.pop("revision")
-    # The board waits for an answer, even one that changes nothing.
-    st.session_state.board_answers = st.session_state.get("board_answers", 0) + 1
+    work.answers += 1
     with work.refusing():
         match action:
             case "undo":
@@ -57,14 +58,14 @@ def _group(work: Work, grouping: Grouping) -> None:
     work.grouping = grouping
 
 
-def board(work: Work, open_sample: Callable[[str], object]) -> None:
+def board_data(work: Work) -> dict[str, object]:
     now, before, after = work.now, work.before, work.after
     entry, network, lesson = now.entry, work.network, LESSONS.get(work.sample or "")
-    data = {
+    return {
         "work": work.token,
         "revision": entry.number,
-        "answers": st.session_state.get("board_answers", 0),
-        "previews": previews.PATH,
+        "answers": work.answers,
+        "channel": CHANNEL,
         "figures": timing_figures(now.evaluation.timing, now.bound.ns, before.period_ns if before else None),
         "headline": now.summary.headline,
         "bound": f"No schedule can beat {format_ns(now.bound.ns)}. {now.bound.reason}",
@@ -81,9 +82,13 @@ def board(work: Work, open_sample: Callable[[str], object]) -> None:
         "notice": work.notice,
         "lesson": lesson and lesson.card(entry),
     }
-    mount(
-        "board",
-        data,
-        key="board",
-        on={"edit": partial(_act, work), "group": partial(_group, work), "open": open_sample},
-    )
+
+
+def board(work: Work, open_sample: Callable[[str], object]) -> None:
+    handlers: dict[str, Callable[[Any], object]] = {
+        "edit": partial(act, work),
+        "edited": lambda _: None,  # by the channel, so only the rerun is wanted
+        "group": partial(_group, work),
+        "open": open_sample,
+    }
+    mount("board", board_data(work), key="board", on=handlers)

@@ -1,15 +1,7 @@
-"""What a held cut would give, over a WebSocket of its own, so that a drag reruns no script.
+"""What a held cut would give: at one position a bound and then the period, and the whole landscape."""
 
-A question is answered at once with its number and a bound, and then with the period. While no period is
-wanted, the landscape is sent point by point. web/board_previews.js is the other end.
-"""
-
-import asyncio
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict
-
-from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pimviz.app.figures import bound_figures, period_figures
 from pimviz.app.work import BY_TOKEN, Snapshot, sentence
@@ -20,8 +12,6 @@ from pimviz.model.validation import Name, Record, Whole
 from pimviz.pipeline.evaluate import period_of, stage_bounds
 from pimviz.pipeline.landscape import landscape
 from pimviz.timing.result import Period
-
-PATH = "previews"
 
 Answer = dict[str, object]
 
@@ -87,68 +77,3 @@ class Hold:
         self._timed.add(position)
         figures = period_figures(period, self._now.bound.ns, self._now.entry.period_ns)
         return {"position": position, "figures": asdict(figures)}
-
-
-class _Conversation:
-    def __init__(self, socket: WebSocket) -> None:
-        self._socket = socket
-        self._hold: Hold | None = None
-        self._wanted: asyncio.Queue[tuple[Hold, int, Schedule]] = asyncio.Queue()
-        self._holds: asyncio.Queue[Hold] = asyncio.Queue()
-
-    async def _send(self, hold: Hold, answer: Answer) -> None:
-        await self._socket.send_json({"hold": hold.question.hold, **answer})
-
-    async def listen(self) -> None:
-        while True:
-            if (message := await self._socket.receive_json()) is None:
-                self._hold = None
-                continue
-            question = Question.parse(message)
-            try:
-                answer = await self._first_answer(question)
-            except PimvizError as error:
-                answer = {"misfit": sentence(error)}
-            about = {"hold": question.hold, "number": question.number, "position": question.position}
-            await self._socket.send_json(about | answer)
-
-    async def _first_answer(self, question: Question) -> Answer:
-        if self._hold is None or self._hold.question.hold != question.hold:
-            self._hold = Hold(question)
-            self._holds.put_nowait(self._hold)
-        if question.position is None:
-            return {}
-        answer, moved = await asyncio.to_thread(self._hold.bound, question.position)
-        if moved:
-            self._wanted.put_nowait((self._hold, question.position, moved))
-        return answer
-
-    async def send_periods(self) -> None:
-        while True:
-            hold, position, moved = await self._wanted.get()
-            if hold is self._hold and self._wanted.empty():
-                await self._send(hold, await asyncio.to_thread(hold.period, position, moved))
-            self._wanted.task_done()
-
-    async def send_landscapes(self) -> None:
-        while True:
-            hold = await self._holds.get()
-            points = hold.landscape()
-            while hold is self._hold and (point := await asyncio.to_thread(next, points, None)):
-                await self._send(hold, point)
-                await self._wanted.join()
-
-
-async def previews(socket: WebSocket) -> None:
-    """Answer one page until it leaves, or sends what no page of ours would."""
-    await socket.accept()
-    conversation = _Conversation(socket)
-    parts = (conversation.listen, conversation.send_periods, conversation.send_landscapes)
-    done, pending = await asyncio.wait(
-        [asyncio.create_task(part()) for part in parts], return_when="FIRST_COMPLETED"
-    )
-    for task in pending:
-        task.cancel()
-    for task in done:
-        with suppress(WebSocketDisconnect, PimvizError, ValueError, KeyError):
-            task.result()

@@ -15,7 +15,8 @@ from starlette.middleware import Middleware
 from starlette.routing import WebSocketRoute
 from streamlit.url_util import make_url_path
 
-from pimviz.app import previews
+from pimviz.app.board import CHANNEL
+from pimviz.app.channel import channel
 from pimviz.app.guard import Guard
 from pimviz.app.launch import Launch
 from pimviz.app.main import main
@@ -31,10 +32,10 @@ _USUAL_PORTS = range(8501, 8601)
 def explorer(launch: Launch | None = None, address: str | None = None) -> dict[str, Any]:
     """Set Streamlit's options, and give the arguments of `st.App`."""
     configure(address)
-    path = make_url_path(st.get_option("server.baseUrlPath"), previews.PATH)
+    path = make_url_path(st.get_option("server.baseUrlPath"), CHANNEL)
     return {
         "script_path": partial(main, launch or Launch()),
-        "routes": [WebSocketRoute(path, previews.previews)],
+        "routes": [WebSocketRoute(path, channel)],
         "middleware": [Middleware(Guard)],
         "lifespan": lifespan,
     }

@@ -56,7 +56,7 @@ class Session:
         if work and not kept and not sample:
             self._refusal = Notice(_GONE)
         # A browser's own older link names work that has moved on since, and the link is what was asked for.
-        if kept and self._state(kept) == state:
+        if kept and kept.addressed == state:
             self.show(kept)
         elif sample:
             self.start("Opening the sample", partial(_open_link, sample, state))
@@ -71,7 +71,8 @@ class Session:
         entry = opened.now.entry
         if self._addressed[0] is not entry:
             self._addressed = (entry, address.state_of(opened.sample, entry))
-        return self._addressed[1]
+        opened.addressed = self._addressed[1]
+        return opened.addressed
 
     def query(self) -> dict[str, str | None]:
         """What the page's address should hold."""

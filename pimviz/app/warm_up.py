@@ -47,7 +47,7 @@ def _warm_editing() -> Snapshot:
         can_edit.set()
 
 
-def _warm_up() -> None:
+def warm_up() -> None:
     try:
         with announcing_compilation(_announce):
             small = _warm_editing()
@@ -62,5 +62,7 @@ def _warm_up() -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    threading.Thread(target=_warm_up, daemon=True).start()
+    # A preview would otherwise wait 5 ms for the interpreter after each compiled call, behind other threads.
+    sys.setswitchinterval(0.0005)
+    threading.Thread(target=warm_up, daemon=True).start()
     yield

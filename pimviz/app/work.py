@@ -66,6 +66,7 @@ class Opened:
         self.name, self.sample = name, sample
         self.opened_at = time.monotonic()
         self.notice: Notice | None = None
+        self.addressed = ""  # the state that an address was last given
 
     @property
     def is_precious(self) -> bool:
@@ -148,7 +149,7 @@ class Snapshot:
         )
 
 
-# Previews come by a socket of their own, and name their work by a token that no address holds.
+# The board's channel names its work by a token that no address holds.
 BY_TOKEN: "WeakValueDictionary[str, Work]" = WeakValueDictionary()
 
 
@@ -160,6 +161,8 @@ class Work(Opened):
         self.network = project.network
         self.now = Snapshot.of(project.entry)
         self.history = History(self.now.entry if e.number == project.current else e for e in project.history)
+        # The board waits for an answer to each edit, even one that changes nothing.
+        self.answers = 0
         self.grouping: Grouping | None = None
         self.search: BackgroundSearch | None = None
         self.sweep: BackgroundSweep | None = None

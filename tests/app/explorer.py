@@ -33,6 +33,7 @@ class Explorer:
 
     def settle(self, seconds=30):
         """Wait until the script has run to its end."""
+        self.page.locator("[data-view=board][data-early]").wait_for(state="detached", timeout=seconds * 1000)
         idle = "[data-testid=stApp][data-test-script-state=notRunning] [data-view=address]"
         self.page.locator(idle).wait_for(state="attached", timeout=seconds * 1000)
 

@@ -74,14 +74,14 @@ def test_a_bound_stands_in_for_a_slow_period_and_a_stale_answer_is_dropped(page,
 
     def delay_periods(socket):
         def forward(message):
-            if '"figures"' in message:
+            if isinstance(message, str) and '"figures"' in message:
                 delayed.append((socket, message))
             else:
                 socket.send(message)
 
         socket.connect_to_server().on_message(forward)
 
-    page.route_web_socket("**/previews", delay_periods)
+    page.route_web_socket("**/channel", delay_periods)
     app, project = Explorer(page, f"{server}?sample=lesson-balance"), LESSONS["lesson-balance"].project
     app.cut(0).press("Home")
     expect(app.period).to_contain_text("≥")

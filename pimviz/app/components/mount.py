@@ -29,7 +29,12 @@ def mount(
         f"on_{event}_change": partial(_deliver, key, event, handler) for event, handler in (on or {}).items()
     }
     component = st.components.v2.component(f"pimviz_{name}", js=script(name), css=_styles(name))
-    component(data=encode({"key": key, "data": data}), key=key, **callbacks)
+    component(data=message(key, data), key=key, **callbacks)
+
+
+def message(key: str, data: object) -> bytes:
+    """What the component with this key receives."""
+    return encode({"key": key, "data": data})
 
 
 def _deliver(key: str, event: str, handler: Callable[[Any], object]) -> None:

@@ -18,6 +18,25 @@ from pimviz.views.timeline import deadlock_timeline, fill_timeline, steady_timel
 # The toolbar, axis, legend and note; and the most that a row can use.
 _CHROME, _TALLEST_ROW = 92, 48
 
+Phase = Literal["steady", "fill"]
+
+
+def _bars_data(timeline: Timeline, height: int) -> dict[str, object]:
+    offered = {
+        "kind": True,
+        "stage": any(row.colour and row.core is not None for row in timeline.rows),
+        "sample": bool(np.any(timeline.bars["sample"] > 0)),
+    }
+    return {
+        "timeline": timeline,
+        "height": min(height, max(_CHROME + _TALLEST_ROW * len(timeline.rows), 240)),
+        "phase": None,
+        "colourings": [name for name, useful in offered.items() if useful],
+        "sample_colours": SAMPLE_COLOURS,
+        "chosen": [],
+        "reports_clicks": False,
+    }
+
 
 def bars_panel(
     timeline: Timeline,
@@ -26,43 +45,31 @@ def bars_panel(
     height: int = HEIGHT,
     on_click: Callable[[int], object] | None = None,
     chosen: Sequence[int] = (),
-    phase: Literal["steady", "fill"] | None = None,
-    on_phase: Callable[[str], object] | None = None,
 ) -> None:
     """Any timeline, at most `height` pixels tall, with the `chosen` bars lit.
 
-    `on_click` gets the bar that was clicked, or an arrow's target. With a `phase`, the toolbar offers both.
+    `on_click` gets the bar that was clicked, or an arrow's target.
     """
-    offered = {
-        "kind": True,
-        "stage": any(row.colour and row.core is not None for row in timeline.rows),
-        "sample": bool(np.any(timeline.bars["sample"] > 0)),
-    }
-    data = {
-        "timeline": timeline,
-        "height": min(height, max(_CHROME + _TALLEST_ROW * len(timeline.rows), 240)),
-        "phase": phase,
-        "colourings": [name for name, useful in offered.items() if useful],
-        "sample_colours": SAMPLE_COLOURS,
-        "chosen": list(chosen),
-        "reports_clicks": on_click is not None,
-    }
-    handlers = {"click": on_click, "phase": on_phase}
-    mount("timeline", data, key=key, on={event: handler for event, handler in handlers.items() if handler})
+    data = _bars_data(timeline, height) | {"chosen": list(chosen), "reports_clicks": on_click is not None}
+    mount("timeline", data, key=key, on={"click": on_click} if on_click else None)
+
+
+def timeline_data(
+    result: Result, target: Target, phase: Phase, height: int, version: int
+) -> dict[str, object]:
+    """What `timeline_panel` sends. A new `version` makes it replace what was shown ahead of a rerun."""
+    timeline = fill_timeline(result, target) if phase == "fill" else steady_timeline(result)
+    return _bars_data(timeline, height) | {"phase": phase, "version": version}
 
 
 @st.fragment
-def timeline_panel(result: Result, target: Target, *, key: str = "timeline", height: int = HEIGHT) -> None:
+def timeline_panel(
+    result: Result, target: Target, *, key: str = "timeline", height: int = HEIGHT, version: int = 0
+) -> None:
     """The steady state, or the fill when the user asks for it."""
     kept = f"{key}_phase"
-    filling = st.session_state.get(kept) == "fill"
-    bars_panel(
-        fill_timeline(result, target) if filling else steady_timeline(result),
-        key=key,
-        height=height,
-        phase="fill" if filling else "steady",
-        on_phase=lambda phase: st.session_state.update({kept: phase}),
-    )
+    data = timeline_data(result, target, st.session_state.get(kept, "steady"), height, version)
+    mount("timeline", data, key=key, on={"phase": lambda phase: st.session_state.update({kept: phase})})
 
 
 def deadlock_panel(deadlock: Deadlock, *, key: str = "deadlock", height: int = HEIGHT) -> None:

@@ -1,5 +1,6 @@
 // The top of the explorer: the figures, and the stages with their cuts as handles.
 import { define } from "./component.js";
+import { channel } from "./board_channel.js";
 import { cutHandles } from "./board_cuts.js";
 import { figures } from "./board_figures.js";
 import { geometry } from "./board_geometry.js";
@@ -58,9 +59,10 @@ export default define(({ root, send, signal, memory }) => {
 
   // `hold` is the cut in the user's hand, and `focus` a chosen stage or cut; tasks are chosen page-wide.
   const board = { root, send, signal, memory, scroller, sheet, tip: tooltip(root), hold: null, focus: null };
+  board.channel = channel(board);
   board.act = (action, details = {}) => {
     root.classList.add("busy");
-    send("edit", { action, revision: board.data.revision, ...details });
+    board.channel.edit({ action, revision: board.data.revision, ...details });
   };
   const showFigures = figures(top, board);
   const picture = stagePicture(gutter, board);

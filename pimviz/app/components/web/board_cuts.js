@@ -11,7 +11,18 @@ export function cutHandles(board) {
   // First for the Tab key, so that nothing lies between a chosen task and its controls.
   board.sheet.prepend(adder, handles);
   const drawLandscape = landscape(board);
-  const oracle = previews(board, () => board.drawHeld());
+  const oracle = previews(board, (position) => {
+    const { hold } = board;
+    if (!hold || hold.released) return;
+    if (position === positionOf(hold.boundary)) board.drawHeld();
+    // The rest of the landscape comes in a stream, and a few draws a second are enough.
+    else {
+      hold.timer ||= setTimeout(() => {
+        hold.timer = 0;
+        drawLandscape();
+      }, 70);
+    }
+  });
   const pointerX = (event) => event.clientX - board.sheet.getBoundingClientRect().left;
   const positionOf = (boundary) => board.data.picture.nodes[boundary].first;
 

@@ -164,6 +164,8 @@ export function taskGraph(canvas, board) {
     data.picture.bands.forEach((band, stage) => {
       const ink = theme.of(band.colour);
       for (const shape of shapes.slice(boundaries[stage], boundaries[stage + 1])) {
+        if (shape.ink === ink) continue;
+        shape.ink = ink;
         const body = shape.querySelector(".body");
         body.setAttribute("fill", place.cards ? faded(ink, 0.2) : ink);
         body.setAttribute("stroke", place.cards ? ink : "none");

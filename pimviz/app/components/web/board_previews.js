@@ -1,54 +1,45 @@
 // Asks the server what a held cut would give. One numbered question is in flight at a time,
-// and answers to an earlier hold are dropped. See pimviz/app/previews.py for the other end.
+// and answers to an earlier hold are dropped.
 
 // A bound is shown only if the period takes longer than this, so that quick cases do not flicker.
-const BOUND_DELAY_MS = 40;
+const BOUND_DELAY_MS = 25;
 
+/** `changed(position)` is called whenever more is known about a position. */
 export function previews(board, changed) {
-  let socket, question, wanted, waiting, frame;
+  const { channel } = board;
+  let question, wanted, waiting;
   let [holds, asked] = [0, 0];
   let answers = new Map();
 
-  const redraw = () => {
-    cancelAnimationFrame(frame);
-    frame = requestAnimationFrame(() => board.hold && !board.hold.released && changed());
-  };
   const flush = () => {
-    if (waiting || wanted === undefined || socket.readyState !== WebSocket.OPEN) return;
+    if (waiting || wanted === undefined || !channel.post({ ...question, number: asked + 1, position: wanted })) return;
     waiting = ++asked;
-    socket.send(JSON.stringify({ ...question, number: waiting, position: wanted }));
     wanted = undefined;
   };
-  const receive = ({ data }) => {
-    const { hold, number, position, bound, ...answer } = JSON.parse(data);
+  channel.onOpen = () => {
+    waiting = 0;
+    flush();
+  };
+  channel.onAnswer = ({ hold, number, position, bound, ...answer }) => {
     if (number === waiting) waiting = 0;
     flush();
-    if (hold !== question?.hold) return;
+    if (hold !== question?.hold || position === null) return;
     const known = Object.assign(answers.get(position) ?? {}, answer);
     answers.set(position, known);
-    if (!bound) return redraw();
+    if (!bound || known.figures) return changed(position);
     setTimeout(() => {
-      known.figures ??= bound;
-      redraw();
+      if (known.figures) return;
+      known.figures = bound;
+      changed(position);
     }, BOUND_DELAY_MS);
   };
-  const connect = () => {
-    if (socket?.readyState <= WebSocket.OPEN) return;
-    const address = new URL(board.data.previews, location.href);
-    address.protocol = address.protocol.replace("http", "ws");
-    waiting = 0;
-    socket = Object.assign(new WebSocket(address), { onopen: flush, onmessage: receive });
-  };
-  board.root.addEventListener("pointerenter", connect);
-  board.root.addEventListener("focusin", connect);
-  board.signal.addEventListener("abort", () => socket?.close());
 
   return {
     begin(cut, positions) {
       const { work, revision } = board.data;
       question = { hold: ++holds, work, revision, cut, positions, follow: board.memory.follow };
       answers = new Map();
-      connect();
+      channel.connect();
       this.ask(null);
     },
     ask(position) {
@@ -57,7 +48,7 @@ export function previews(board, changed) {
     },
     answer: (position) => answers.get(position) ?? {},
     end() {
-      if (question && socket.readyState === WebSocket.OPEN) socket.send("null");
+      if (question) channel.post(null);
       question = wanted = undefined;
     },
   };

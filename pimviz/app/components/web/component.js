@@ -20,9 +20,33 @@ function decode(bytes) {
 }
 
 function sameBytes(a, b) {
+  if (a === b) return true;
   if (a?.length !== b.length) return false;
   for (let at = 0; at < b.length; at++) if (a[at] !== b[at]) return false;
   return true;
+}
+
+const views = (globalThis.pimvizViews ??= new Map());
+
+/** The data that the view with this key shows, if there is one on the page. */
+export function dataOf(key) {
+  return views.get(key)?.data;
+}
+
+/** Show data that came ahead of the rerun which will bring the same. `data-early` is set until then. */
+export function showEarly(bytes) {
+  const decoded = decode(bytes);
+  const self = views.get(decoded.key);
+  if (!self || sameBytes(self.shown, bytes)) return;
+  self.root.toggleAttribute("data-early", true);
+  draw(self, bytes, decoded.data);
+}
+
+function draw(self, bytes, data) {
+  Object.assign(self, { shown: bytes, data });
+  self.root.style.colorScheme = self.theme.dark ? "dark" : "light";
+  self.update(data, self.theme);
+  self.root.dataset.updates = Number(self.root.dataset.updates ?? 0) + 1;
 }
 
 /**
@@ -36,8 +60,12 @@ export function define(setUp) {
     if (!mounted.has(parentElement)) mounted.set(parentElement, { life: new AbortController() });
     const self = mounted.get(parentElement);
     self.send = setTriggerValue;
-    const theme = readTheme(parentElement.host);
-    if (theme.paper !== self.paper || !sameBytes(self.bytes, bytes)) {
+    const paper = self.theme?.paper;
+    self.theme = readTheme(parentElement.host);
+    // Streamlit also calls with the bytes that it gave before, which must not replace early ones.
+    const fresh = !sameBytes(self.delivered, bytes);
+    self.delivered = bytes;
+    if (fresh && !sameBytes(self.shown, bytes)) {
       const { key, data } = decode(bytes);
       if (!self.root) {
         self.root = parentElement.appendChild(el("div", { class: "view", "data-view": key }));
@@ -45,16 +73,16 @@ export function define(setUp) {
         if (!memories.has(key)) memories.set(key, {});
         const send = (event, value) => self.send(event, value);
         self.update = setUp({ root: self.root, key, send, signal: self.life.signal, memory: memories.get(key) });
+        views.set(key, self);
       }
-      Object.assign(self, { bytes, paper: theme.paper });
-      self.root.style.colorScheme = theme.dark ? "dark" : "light";
-      self.update(data, theme);
-      self.root.dataset.updates = Number(self.root.dataset.updates ?? 0) + 1;
-    }
+      draw(self, bytes, data);
+    } else if (self.theme.paper !== paper) draw(self, self.shown, decode(self.shown).data);
+    if (fresh) self.root.toggleAttribute("data-early", false);
     return () => {
       self.life.abort();
       self.root.remove();
       mounted.delete(parentElement);
+      if (views.get(self.root.dataset.view) === self) views.delete(self.root.dataset.view);
     };
   };
 }

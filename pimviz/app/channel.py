@@ -1,0 +1,129 @@
+"""The board's own WebSocket, so that a gesture waits for no rerun. web/board_channel.js is the other end.
+
+A question about a held cut is answered at once with its number and a bound, and then with the period. In
+the pauses, the landscape is sent point by point. An edit is answered with the new board and timeline.
+"""
+
+import asyncio
+import time
+from contextlib import suppress
+from math import inf
+from typing import Any
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from pimviz.app.board import TIMELINE_HEIGHT, act, board_data
+from pimviz.app.components.mount import message
+from pimviz.app.panels.timeline import Phase, timeline_data
+from pimviz.app.previews import Answer, Hold, Question
+from pimviz.app.work import BY_TOKEN, Work, sentence
+from pimviz.model.errors import PimvizError
+from pimviz.model.schedule import Schedule
+from pimviz.model.validation import Name, Record
+
+# The landscape would slow the answers that a moving cut needs, so it waits for this long a pause.
+_PAUSE_S = 0.08
+
+
+class Edit(Record):
+    """`phase` is that of the page's timeline, if it shows one."""
+
+    work: Name
+    edit: dict[str, Any]
+    phase: Phase | None
+
+
+def _board_after(work: Work, edit: Edit) -> bytes:
+    act(work, edit.edit)
+    return message("board", board_data(work))
+
+
+def _timeline(work: Work, phase: Phase) -> bytes:
+    evaluation = work.now.evaluation
+    return message(
+        "timeline", timeline_data(evaluation, evaluation.target, phase, TIMELINE_HEIGHT, work.answers)
+    )
+
+
+class _Conversation:
+    def __init__(self, socket: WebSocket) -> None:
+        self._socket = socket
+        self._hold: Hold | None = None
+        self._busy_until = 0.0
+        self._wanted: asyncio.Queue[tuple[Hold, int, Schedule]] = asyncio.Queue()
+        self._holds: asyncio.Queue[Hold] = asyncio.Queue()
+
+    async def listen(self) -> None:
+        while True:
+            match await self._socket.receive_json():
+                case None:
+                    self._hold = None
+                case {"edit": _} as edit:
+                    await self._edit(Edit.parse(edit))
+                case question:
+                    self._busy_until = inf
+                    await self._answer(Question.parse(question))
+                    self._busy_until = time.monotonic() + _PAUSE_S
+
+    async def _edit(self, edit: Edit) -> None:
+        if work := BY_TOKEN.get(edit.work):
+            await self._socket.send_bytes(await asyncio.to_thread(_board_after, work, edit))
+            if edit.phase:
+                # The rerun that follows shows the refusal.
+                with suppress(PimvizError):
+                    await self._socket.send_bytes(await asyncio.to_thread(_timeline, work, edit.phase))
+        await self._socket.send_json({"edited": True})
+
+    async def _answer(self, question: Question) -> None:
+        answer: Answer = {}
+        try:
+            if self._hold is None or self._hold.question.hold != question.hold:
+                self._hold = Hold(question)
+                self._holds.put_nowait(self._hold)
+            if question.position is not None:
+                answer, moved = await asyncio.to_thread(self._hold.bound, question.position)
+                if moved:
+                    self._wanted.put_nowait((self._hold, question.position, moved))
+        except PimvizError as error:
+            answer = {"misfit": sentence(error)}
+        about = {"hold": question.hold, "number": question.number, "position": question.position}
+        await self._socket.send_json(about | answer)
+
+    async def _send(self, hold: Hold, answer: Answer) -> None:
+        await self._socket.send_json({"hold": hold.question.hold, **answer})
+
+    async def send_periods(self) -> None:
+        while True:
+            hold, position, moved = await self._wanted.get()
+            if hold is self._hold and self._wanted.empty():
+                await self._send(hold, await asyncio.to_thread(hold.period, position, moved))
+            self._wanted.task_done()
+
+    async def _pause(self) -> None:
+        while time.monotonic() < self._busy_until:
+            await asyncio.sleep(_PAUSE_S / 4)
+        await self._wanted.join()
+
+    async def send_landscapes(self) -> None:
+        while True:
+            hold = await self._holds.get()
+            points = hold.landscape()
+            await self._pause()
+            while hold is self._hold and (point := await asyncio.to_thread(next, points, None)):
+                await self._send(hold, point)
+                await self._pause()
+
+
+async def channel(socket: WebSocket) -> None:
+    """Answer one page until it leaves, or sends what no page of ours would."""
+    await socket.accept()
+    conversation = _Conversation(socket)
+    parts = (conversation.listen, conversation.send_periods, conversation.send_landscapes)
+    done, pending = await asyncio.wait(
+        [asyncio.create_task(part()) for part in parts], return_when="FIRST_COMPLETED"
+    )
+    for task in pending:
+        task.cancel()
+    for task in done:
+        with suppress(WebSocketDisconnect, PimvizError, ValueError, KeyError):
+            task.result()
