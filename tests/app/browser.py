@@ -85,15 +85,24 @@ def chromium():
             browser.close()
 
 
-@contextmanager
-def fresh_page(browser, width=1440, height=900, theme="light"):
-    """A page with cookies of its own. The block fails if one of the page's scripts throws."""
+def new_context(browser, width=1440, height=900, theme="light"):
     context = browser.new_context(viewport={"width": width, "height": height}, color_scheme=theme)
     context.set_default_timeout(30_000)
-    page, errors = context.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error.stack))
-    try:
+    return context
+
+
+@contextmanager
+def watched_page(context):
+    """A new page. The block fails if one of its scripts throws."""
+    errors = []
+    with context.new_page() as page:
+        page.on("pageerror", lambda error: errors.append(error.stack))
         yield page
-    finally:
-        context.close()
-        assert not errors, errors
+    assert not errors, errors
+
+
+@contextmanager
+def fresh_page(browser, *look, **named):
+    """A page with cookies of its own, as if in another browser."""
+    with new_context(browser, *look, **named) as context, watched_page(context) as page:
+        yield page

@@ -3,9 +3,11 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.browser import chromium, find_chromium, fresh_page, pimviz_command, serving
+from tests.app.browser import chromium, find_chromium, new_context, pimviz_command, serving, watched_page
 
 expect.set_options(timeout=30_000)
+# A Streamlit script, which only runs in a server.
+collect_ignore = ["views_gallery.py"]
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +26,15 @@ def server(browser):
         yield served.url
 
 
+@pytest.fixture(scope="session")
+def warm_context(browser):
+    """One context for all tests, so that Streamlit's scripts are fetched and compiled once."""
+    with new_context(browser) as context:
+        yield context
+
+
 @pytest.fixture
-def page(browser):
-    with fresh_page(browser) as opened:
+def page(warm_context):
+    warm_context.clear_cookies()
+    with watched_page(warm_context) as opened:
         yield opened

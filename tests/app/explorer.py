@@ -153,7 +153,7 @@ class Explorer:
         self.sidebar.get_by_role("button", name="Save and export").click()
         with self.page.expect_download() as download:
             self.button(label).click()
-        self.page.keyboard.press("Escape")
+        self.page.get_by_role("dialog").get_by_role("button", name="Close").click()
         expect(self.page.get_by_role("dialog")).to_have_count(0)
         return json.loads(Path(download.value.path()).read_bytes())
 
