@@ -1,0 +1,41 @@
+"""Write the sample networks, each with the copies and the schedule that it opens with.
+
+Run `python -m scripts.make_samples` after a change to the models, to tiling or to the packer.
+"""
+
+from pathlib import Path
+
+from pimviz.formats.onnx_model import read_onnx
+from pimviz.formats.samples import SAMPLES
+from pimviz.formats.text import dump_json
+from pimviz.model.limits import FORMAT_VERSION
+from pimviz.model.presets import PRESETS
+from pimviz.model.units import format_ns
+from pimviz.network.replicate import choose_copies
+from pimviz.pipeline.options import SearchOptions
+from scripts.sample_models import MODELS
+
+FOLDER = Path(__file__).parent.parent / "sample_graphs"
+# Stages, and about how many tasks: cuts to drag, in graphs that are quick to edit.
+SIZES = {"resnet18": (4, 180), "mobilenet": (6, 500), "inception": (4, 300), "encoder": (3, 80)}
+
+
+def write(name: str) -> None:
+    data = MODELS[name]().SerializeToString()
+    (FOLDER / f"{name}.onnx").write_bytes(data)
+    preset, (stages, tasks) = str(SAMPLES[name].target), SIZES[name]
+    best = choose_copies(
+        read_onnx(data, name), PRESETS[preset], SearchOptions(stages=stages), most_tasks=tasks
+    )
+    if best.schedule is None:
+        raise SystemExit(f"{name} has no schedule of {stages} stages on {preset}.")
+    plan = {"version": FORMAT_VERSION, "target": preset, "copies": best.copies}
+    (FOLDER / f"{name}.plan.json").write_bytes(dump_json(plan | {"schedule": best.schedule.to_json()}))
+    print(
+        f"{name}: {len(best.graph.tasks)} tasks, budgets {best.schedule.budgets}, {format_ns(best.period_ns)}"
+    )
+
+
+if __name__ == "__main__":
+    for sample in MODELS:
+        write(sample)

@@ -1,0 +1,56 @@
+import pytest
+
+from pimviz.formats.samples import SAMPLES as SHIPPED
+from pimviz.model.presets import PRESETS
+from pimviz.model.schedule import Rules
+from pimviz.network.convert import convert
+from pimviz.pipeline.evaluate import period_of
+from pimviz.pipeline.first import first_schedule
+from pimviz.pipeline.options import SearchOptions
+from scripts.sample_models import MODELS
+from tests.network.models import PUMA, chip
+from tests.network.test_convert import sample, two_convolutions
+from tests.support import SAMPLES
+
+
+def test_resnet18_on_puma_takes_under_a_millisecond():
+    made = convert(sample("resnet18"), PUMA)
+    assert period_of(made.graph, made.schedule, PUMA).ns < 1_000_000
+
+
+def test_copies_pay_are_the_same_each_time_and_give_the_same_graph_again():
+    net, target, steps = two_convolutions(), chip(capacity=32), []
+    made = convert(net, target, progress=lambda *step: steps.append(step))
+    assert convert(net, target) == made
+    assert convert(net, target, copies=made.copies).graph == made.graph
+    assert steps == sorted(steps)
+    assert steps[0][0] == 0 < steps[-1][0] == steps[-1][1]
+    single = convert(net, target, replicate=False).graph
+    without = period_of(single, first_schedule(single, target), target).ns
+    assert period_of(made.graph, made.schedule, target).ns < without / 2
+
+
+@pytest.mark.parametrize("rules", [{"barrier": "first"}, {"routing": "memory", "buffers": 2}])
+def test_the_schedule_keeps_to_the_options(rules):
+    options = SearchOptions(stages=2, **rules)
+    schedule = convert(two_convolutions(), chip(capacity=32), options=options).schedule
+    assert (schedule.stages, schedule.rules) == (2, Rules(**rules))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_sample_is_what_the_script_makes_and_its_plan_fits(name):
+    assert (SAMPLES / f"{name}.onnx").read_bytes() == MODELS[name]().SerializeToString()
+    target = PRESETS[SHIPPED[name].target]
+    copies, schedule = SHIPPED[name].plan(target)
+    graph = convert(sample(name), target, copies=copies).graph
+    schedule.check(graph, target)
+    assert schedule.stages >= 3
+    assert name != "resnet18" or len(graph.tasks) <= 200
+
+
+@pytest.mark.parametrize(
+    ("name", "crossbars", "macs"), [("resnet18", 727, 1_814_073_344), ("mobilenet", 7_433, 300_774_272)]
+)
+def test_samples_have_the_counts_of_real_exports(name, crossbars, macs):
+    made = convert(sample(name), PUMA, replicate=False)
+    assert (made.crossbars, made.macs) == (crossbars, macs)
