@@ -88,7 +88,7 @@ def announcing_compilation(announce: Callable[[], object]) -> Iterator[None]:
 @contextmanager
 def compiling_alongside(module: str) -> Iterator[None]:
     """If the block has to compile, run a module in a second process meanwhile, to compile what comes next."""
-    workers: list[subprocess.Popen[bytes]] = []
+    workers: list[subprocess.Popen[Any]] = []
     command, quiet = [sys.executable, "-m", module], subprocess.DEVNULL
     start = partial(subprocess.Popen, command, cwd=_ROOT, stdin=quiet, stdout=quiet, stderr=quiet)
     try:

@@ -23,7 +23,7 @@ Bundle = TypeVar("Bundle", bound=type)
 
 
 class Reference(types.Type):
-    def __init__(self, fields: types.BaseNamedTuple) -> None:
+    def __init__(self, fields: Any) -> None:
         self.fields = fields
         super().__init__(f"Reference({fields})")
 
@@ -42,7 +42,7 @@ class _Pointer(models.PrimitiveModel):
 class _Fields(AttributeTemplate):
     key = Reference
 
-    def generic_resolve(self, reference: Reference, name: str) -> types.Type | None:
+    def generic_resolve(self, reference: Reference, name: str) -> Any:  # type: ignore[override]
         return dict(zip(reference.fields.fields, reference.fields, strict=True)).get(name)
 
 
