@@ -32,9 +32,7 @@ def main():
             simulating = timed(measure, program, target)[1]
             total = packing + lowering + whole
             rows[timing.period.status].append((packing, lowering, simulating, whole - simulating, total))
-    print(
-        "| Period | Schedules | Pack | Lower | Simulate | Explain | All, median | All, 95th percentile | Slowest |"
-    )
+    print("| Period | Schedules | Pack | Lower | Simulate | Explain | All | 95th percentile | Slowest |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for status, times in rows.items():
         if times:

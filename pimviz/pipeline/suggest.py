@@ -90,6 +90,16 @@ def _move_reason(
     return None
 
 
+def _plainest(move: tuple[int, ...], before: Schedule, after: Schedule) -> tuple[int, ...]:
+    """Removing a cut and adding one in its place is better said as a shift."""
+    kind, cut, position, _, _ = move
+    if kind != Move.RECUT or cut < 0 or position < 0 or before.budgets != after.budgets:
+        return move
+    stages = [before.stage_of(task) for task in before.core_of]
+    low, old, high = (sum(stage < cut + step for stage in stages) for step in range(3))
+    return (Move.CUT, cut, position - old, -1, 0) if low < position < high and position != old else move
+
+
 def _move_edits(evaluation: Evaluation, summary: Summary, options: SearchOptions) -> list[_Edit]:
     """The best move of each kind, by a short simulation, best first."""
     graph, period = evaluation.graph, evaluation.timing.period.ns
@@ -111,10 +121,12 @@ def _move_edits(evaluation: Evaluation, summary: Summary, options: SearchOptions
         if move[0] != Move.PROTOCOL and ns < best.get(move[0], (period,))[0]:
             best[move[0]] = ns, move, cloned(chain.tried)
     names = [task.name for task in graph.tasks]
-    return [
-        _Edit(describe(move, names), _move_reason(evaluation, summary, *move), schedule_of(graph, plan))
-        for _, move, plan in sorted(best.values(), key=lambda found: found[:2])
-    ]
+    edits = []
+    for _, move, plan in sorted(best.values(), key=lambda found: found[:2]):
+        schedule = schedule_of(graph, plan)
+        move = _plainest(move, evaluation.schedule, schedule)
+        edits.append(_Edit(describe(move, names), _move_reason(evaluation, summary, *move), schedule))
+    return edits
 
 
 def _change_in_cycle(before: Evaluation, schedule: Schedule) -> str:
