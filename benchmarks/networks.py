@@ -29,8 +29,9 @@ def row(path, dimensions):
     bound = lower_bound(made.graph, PUMA, SearchOptions()).ns
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
-        f"| {path.stem} | {len(made.graph.tasks):,} | {made.crossbars:,} | {made.schedule.stages} | {period} | "
-        f"{format_ns(bound)} | {gap(period.ns, bound):.0%} | {seconds:.1f} s | {megabytes:.0f} MB |",
+        f"| {path.stem} | {len(made.graph.tasks):,} | {made.crossbars:,} | {made.schedule.stages} | "
+        f"{period} | {format_ns(bound)} | {gap(period.ns, bound):.0%} | {seconds:.1f} s | "
+        f"{megabytes:.0f} MB |",
         flush=True,
     )
 
