@@ -1,5 +1,6 @@
 """The edits that a user can make, each with the words that the history gives it. All raise PimvizError."""
 
+from bisect import bisect
 from collections.abc import Mapping
 
 from pimviz.app.jobs import Report
@@ -11,6 +12,7 @@ from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.model.units import counted, format_bytes, format_ns, listed
 from pimviz.pipeline import edits, graph_edits
+from pimviz.views.stages import as_drawn
 
 
 def _state(work: Work) -> tuple[Graph, Target, Schedule]:
@@ -25,16 +27,19 @@ def _name(work: Work, task: str) -> str:
 
 def _task_at(work: Work, position: int) -> str:
     graph, _, schedule = _state(work)
-    return graph.tasks[edits.listing(graph, schedule)[position]].name
+    drawn = as_drawn(graph, schedule, work.grouping, range(schedule.stages))
+    return graph.tasks[edits.listing(graph, drawn)[position]].name
 
 
 def move_cut(work: Work, cut: int, position: int, follow: bool) -> None:
-    moved = work.now.with_cut(cut, position, follow)
+    moved = work.now.with_cut(cut, position, follow, work.grouping)
     work.edit(f"Move cut {cut} to before {_task_at(work, position)}", moved)
 
 
 def add_cut(work: Work, position: int) -> None:
-    split = edits.add_cut(*_state(work), position)
+    graph, target, schedule = _state(work)
+    stage = bisect(edits.cuts(graph, schedule), position)
+    split = edits.add_cut(graph, target, as_drawn(graph, schedule, work.grouping, [stage]), position)
     work.edit(f"Add a cut before {_task_at(work, position)}", split)
 
 

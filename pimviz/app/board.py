@@ -55,7 +55,7 @@ def act(work: Work, event: dict[str, Any]) -> None:
 
 
 def _group(work: Work, grouping: Grouping) -> None:
-    work.grouping = grouping
+    work.chosen_grouping = grouping
 
 
 def board_data(work: Work) -> dict[str, object]:

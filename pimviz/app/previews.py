@@ -9,9 +9,11 @@ from pimviz.model.errors import InputError, PimvizError
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted, format_ns
 from pimviz.model.validation import Name, Record, Whole
+from pimviz.pipeline.edits import cuts
 from pimviz.pipeline.evaluate import period_of, stage_bounds
 from pimviz.pipeline.landscape import landscape
 from pimviz.timing.result import Period
+from pimviz.views.stages import as_drawn
 
 Answer = dict[str, object]
 
@@ -38,12 +40,13 @@ class Hold:
             raise InputError("this schedule has changed since the page was drawn. Release the cut to see it.")
         self.question = question
         self._now: Snapshot = work.now
+        self._grouping = work.grouping
         self._timed: set[int] = set()
 
     def bound(self, position: int) -> tuple[Answer, Schedule | None]:
         """The quick answer, and the schedule if its period has still to be sent."""
         entry, cut = self._now.entry, self.question.cut
-        moved = self._now.with_cut(cut, position, self.question.follow)
+        moved = self._now.with_cut(cut, position, self.question.follow, self._grouping)
         bounds, budgets = stage_bounds(entry.graph, moved, entry.target), moved.budgets
         sides = [
             f"stage {s} needs at least {format_ns(bounds.stage_ns[s])} on {counted(budgets[s], 'core')}"
@@ -65,9 +68,10 @@ class Hold:
 
     def landscape(self) -> Iterator[Answer]:
         entry, asked = self._now.entry, self.question
-        for point in landscape(
-            entry.graph, entry.target, entry.schedule, asked.cut, asked.follow, asked.positions
-        ):
+        drawn = as_drawn(entry.graph, entry.schedule, self._grouping, (asked.cut, asked.cut + 1))
+        # The page has the period of the cut where it is.
+        others = set(asked.positions).difference(cuts(entry.graph, drawn))
+        for point in landscape(entry.graph, entry.target, drawn, asked.cut, asked.follow, others):
             if point.period:
                 yield self._point(point.position, point.period)
             else:

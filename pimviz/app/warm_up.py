@@ -40,7 +40,7 @@ def _warm_editing() -> Snapshot:
             steady_timeline(_opened(DEFAULT_SAMPLE).evaluation)
             _opened("diamond")
             small = _opened("lesson-balance")
-            small.with_cut(0, 1, True)
+            small.with_cut(0, 1, True, "task")
             _ = small.summary, small.bound
             return small
     finally:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
@@ -29,7 +29,7 @@ from pimviz.timing.deadlock import Deadlock
 from pimviz.timing.ratio import cycle_ratio
 from pimviz.timing.result import Timing
 from pimviz.timing.simulate import simulate
-from pimviz.views.stages import Grouping
+from pimviz.views.stages import Grouping, as_drawn, suited
 
 if TYPE_CHECKING:
     from pimviz.app.searching import BackgroundSearch
@@ -142,11 +142,17 @@ class Snapshot:
         return suggestions(self.evaluation)
 
     @cached_property
-    def with_cut(self) -> Callable[[int, int, bool], Schedule]:
-        """`move_cut` from here. It remembers, since a release asks for what was just previewed."""
-        return lru_cache(maxsize=8)(
-            partial(move_cut, self.entry.graph, self.entry.target, self.entry.schedule)
-        )
+    def with_cut(self) -> Callable[[int, int, bool, Grouping], Schedule]:
+        """`move_cut` from here, in a picture. It remembers, since a release asks for what was previewed."""
+        graph, target, schedule = self.entry.graph, self.entry.target, self.entry.schedule
+
+        @lru_cache(maxsize=8)
+        def moved(cut: int, position: int, follow: bool, grouping: Grouping) -> Schedule:
+            return move_cut(
+                graph, target, as_drawn(graph, schedule, grouping, (cut, cut + 1)), cut, position, follow
+            )
+
+        return moved
 
 
 # The board's channel names its work by a token that no address holds.
@@ -163,7 +169,7 @@ class Work(Opened):
         self.history = History(self.now.entry if e.number == project.current else e for e in project.history)
         # The board waits for an answer to each edit, even one that changes nothing.
         self.answers = 0
-        self.grouping: Grouping | None = None
+        self.chosen_grouping: Grouping | None = None
         self.search: BackgroundSearch | None = None
         self.sweep: BackgroundSweep | None = None
         self.token = secrets.token_urlsafe(24)
@@ -174,6 +180,10 @@ class Work(Opened):
     @property
     def is_precious(self) -> bool:
         return self.sample is None or len(self.history.entries) > 1
+
+    @property
+    def grouping(self) -> Grouping:
+        return suited(self.now.entry.graph, self.chosen_grouping)
 
     @property
     def project(self) -> Project:

@@ -1,12 +1,15 @@
 """The graph in stage bands: one column a node, in the order that cuts index."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import groupby
 from math import ceil
 from typing import Literal
 
 from pimviz.model.graph import Graph, Task
+from pimviz.model.schedule import Schedule
+from pimviz.pipeline.edits import listing
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.pipeline.summary import Route, Summary
 from pimviz.views.layout import lanes
@@ -107,12 +110,32 @@ def groupings(graph: Graph) -> list[Grouping]:
     return fitting[::-1] if tasks <= _FEW_TASKS else fitting
 
 
+def suited(graph: Graph, grouping: Grouping | None) -> Grouping:
+    """This grouping if it suits the graph, or else the best one."""
+    suitable = groupings(graph)
+    return grouping if grouping and grouping in suitable else suitable[0]
+
+
+def as_drawn(graph: Graph, schedule: Schedule, grouping: Grouping, stages: Container[int]) -> Schedule:
+    """The schedule with these stages listed as the picture lists them, so that a cut lands where it is put.
+
+    A search interleaves the tasks of different layers. The picture by layer keeps to the graph's own order.
+    """
+    if grouping != "layer":
+        return schedule
+    listed = [graph.tasks[at].id for at in listing(graph, schedule)]
+    rank = {graph.tasks[at].id: place for place, at in enumerate(graph.order)}
+    stage_of = schedule.stage_of
+    drawn = sorted(listed, key=lambda task: (stage_of(task), rank[task] if stage_of(task) in stages else 0))
+    return schedule if drawn == listed else schedule.model_copy(update={"order": tuple(drawn)})
+
+
 def _layer(task: Task) -> tuple[str | None, str | None]:
     return (task.layer, None if task.layer else task.id)
 
 
 def _runs(stages: list[list[Task]], grouping: Grouping) -> list[tuple[int, list[Task]]]:
-    """The stage and the tasks of each node. A layer that a cut or another layer divides has several."""
+    """The stage and the tasks of each node. A layer that a cut divides has several."""
     if grouping == "layer":
         runs = [(stage, list(run)) for stage, tasks in enumerate(stages) for _, run in groupby(tasks, _layer)]
         if len(runs) <= MOST_NODES:
@@ -187,9 +210,11 @@ def _bands(evaluation: Evaluation, summary: Summary, nodes: list[Node]) -> tuple
 def stage_picture(evaluation: Evaluation, summary: Summary, grouping: Grouping | None = None) -> StagePicture:
     """The picture's data. A grouping that does not suit the graph gives way to the best one."""
     graph, schedule, target = evaluation.graph, evaluation.schedule, evaluation.target
-    if grouping not in (suitable := groupings(graph)) or grouping is None:
-        grouping = suitable[0]
-    runs = _runs([[graph.tasks[graph.index[task]] for task in s.tasks] for s in summary.stages], grouping)
+    grouping = suited(graph, grouping)
+    members: list[list[Task]] = [[] for _ in summary.stages]
+    for at in listing(graph, as_drawn(graph, schedule, grouping, range(len(members)))):
+        members[schedule.stage_of(graph.tasks[at].id)].append(graph.tasks[at])
+    runs = _runs(members, grouping)
     links = _links(evaluation, summary, {task.id: at for at, (_, run) in enumerate(runs) for task in run})
     costs = [sum(task.cost_ns for task in run) for _, run in runs]
     lane_of = lanes(costs, [(link.source, link.target) for link in links])

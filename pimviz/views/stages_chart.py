@@ -32,7 +32,7 @@ def _band_marks(picture: StagePicture, period_ns: float) -> Iterator[Mark]:
             left, right, _CORES, _NAMES, tint(band.colour, 0.25), cores if pixels > 60 else str(band.cores)
         )
         height = _BARS * band.bound_ns / (period_ns or 1)
-        yield Box(left, right, 0, height, tint(band.colour, 1 if band.limits else 0.45), time, tip)
+        yield Box(left, right, 0, height, tint(band.colour, 1 if band.limits else 0.45), f"≥ {time}", tip)
         if stage and pixels > 55:
             yield Label(band.first, _BARS + 0.07, format_bytes(picture.cut_bytes[stage - 1]), MUTED, 11)
     yield Line([(0, _BARS), (columns, _BARS)], INK, dashed=True, tip=f"Period\n{format_ns(period_ns)}")

@@ -87,7 +87,7 @@ def test_a_bound_stands_in_for_a_slow_period_and_a_stale_answer_is_dropped(page,
     expect(app.period).to_contain_text("≥")
     expect(app.board).to_contain_text("Period, lower bound")
     assert app.period_ns() <= period_with_cut(project, 1).ns
-    while len(delayed) < 6:
+    while len(delayed) < 5:
         page.wait_for_timeout(50)
     stale = delayed.copy()
     app.cut(0).press("Escape")

@@ -1,6 +1,7 @@
 import gc
 import weakref
 
+import networkx as nx
 import pytest
 
 from pimviz.app import actions
@@ -10,6 +11,7 @@ from pimviz.app.searching import BackgroundSearch
 from pimviz.formats.project import MAX_HISTORY
 from pimviz.model.errors import DoesNotFit
 from pimviz.model.presets import PRESETS
+from pimviz.views.stages import stage_picture
 
 
 def opened(name="lesson-balance"):
@@ -117,3 +119,20 @@ def test_each_cookie_has_its_own_desk():
     assert desk_of("one") is desk_of("one")
     assert desk_of("one") is not desk_of("other")
     assert desk_of(None) is not desk_of(None)
+
+
+def test_a_cut_lands_between_layers_even_if_the_schedule_interleaves_them():
+    work = opened("resnet18")
+    entry = work.now.entry
+    graph, layer = entry.graph, {task.id: task.layer for task in entry.graph.tasks}
+    deepest_first = nx.lexicographical_topological_sort(nx.DiGraph(graph.links), key=lambda at: -at)
+    work.edit("Interleave", entry.schedule.replace(order=[graph.tasks[at].id for at in deepest_first]))
+    picture = stage_picture(work.now.evaluation, work.now.summary, "layer")
+    first_stage = [node for node in picture.nodes if node.stage == 0]
+    assert len(first_stage) == len({layer[task] for task in work.now.summary.stages[0].tasks})
+
+    position = first_stage[-4].first
+    for edit, arguments in ((actions.move_cut, (0, position, True)), (actions.add_cut, (position,))):
+        edit(work, *arguments)
+        assert set(work.now.summary.stages[0].tasks) == {task.id for task in picture.tasks[:position]}
+        work.go(work.before)

@@ -10,7 +10,7 @@ from pimviz.pipeline.first import first_schedule
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.summary import summarise
 from pimviz.views.chart import Box, Dot
-from pimviz.views.stages import MOST_NODES, groupings, stage_picture
+from pimviz.views.stages import MOST_NODES, as_drawn, groupings, stage_picture
 from pimviz.views.stages_chart import stages_chart
 from tests.support import chain, mesh_target, random_graph
 
@@ -51,7 +51,8 @@ def test_nodes_cover_the_listing_and_no_node_spans_a_cut(tasks, grouping):
     schedule = first_schedule(graph, target, SearchOptions(stages=4))
     picture = picture_of(evaluate(graph, schedule, target), grouping)
     assert picture.grouping == grouping
-    assert [task.id for task in picture.tasks] == [graph.tasks[at].id for at in listing(graph, schedule)]
+    drawn = as_drawn(graph, schedule, grouping, range(4))
+    assert [task.id for task in picture.tasks] == [graph.tasks[at].id for at in listing(graph, drawn)]
     assert tuple(picture.nodes[band.first].first for band in picture.bands[1:]) == cuts(graph, schedule)
     assert sum(node.cost_ns for node in picture.nodes) == sum(task.cost_ns for task in graph.tasks)
     assert all(link.source < link.target for link in picture.links)

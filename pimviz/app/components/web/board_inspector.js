@@ -65,9 +65,9 @@ function coreLine({ tasks }, core) {
   return [el("b", {}, `Core ${core}`), about(own.length ? `${counted(own.length, "task")}, ${work} of work: ${own.map((task) => task.name).join(", ")}` : "It has no tasks.")];
 }
 
-function advice({ bands, spare }) {
-  const first = bands.length > 1 ? "Drag a cut ‹ › sideways: the slowest stage sets the period." : "One stage does everything: point between two tasks and press + to cut there.";
-  return [el("b", { class: "advice" }, first), about(`Click a task, stage or cut to edit it.${spare ? ` ${counted(spare, "core")} spare.` : ""}`)];
+function advice({ nodes, bands, spare }) {
+  const first = bands.length > 1 ? "Drag a cut ‹ › sideways, and watch the period and the bars." : "One stage does everything: point between two tasks and press + to cut there.";
+  return [nodes.length > bands.length && el("b", { class: "advice" }, first), about(`Click a task, stage or cut to edit it.${spare ? ` ${counted(spare, "core")} spare.` : ""}`)];
 }
 
 export function inspector(root, board) {

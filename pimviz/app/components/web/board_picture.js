@@ -9,7 +9,7 @@ export function describeStage(stage, { picture }) {
   const band = picture.bands[stage];
   return [
     `Stage ${stage}: ${counted(band.tasks, "task")} on ${counted(band.cores, "core")}`,
-    `needs at least ${formatNs(band.bound_ns)} a sample`,
+    `needs at least ${formatNs(band.bound_ns)} a sample, if no other stage holds it up`,
     `holds ${formatCount(band.weight)} of ${counted(band.capacity, picture.weight_unit)}`,
     `has ${formatShare(band.critical)} of the critical cycle`,
   ];
@@ -66,8 +66,8 @@ function timeBars(board, edges, times, period) {
     // A stage that sets the period alone fills it: what its bar leaves over is spent waiting.
     const waits = limits && alone && times[stage] < 0.97 * period.period_ns;
     const rest = { x: left, width, y: y(period.period_ns), height: y(times[stage]) - y(period.period_ns), fill: faded(colour, 0.3) };
-    const role = !alone ? " · on the critical cycle" : waits ? " plus waiting sets the period" : " sets the period";
-    const text = formatNs(times[stage]) + (limits && width > 6 * (role.length + 9) ? role : "");
+    const role = !alone ? " · on the critical cycle" : waits ? " · waiting fills the period" : " · sets the period";
+    const text = `≥ ${formatNs(times[stage])}${limits && width > 6 * (role.length + 11) ? role : ""}`;
     const solid = limits && end - y(times[stage]) > 16;
     const label = { x: left + width / 2, y: end - 5, class: limits ? "strong" : "", style: solid ? `fill:${textOn(colour)}` : null };
     return [waits && svg("rect", rest), bar, width > text.length * 5.2 && svg("text", label, text)];
@@ -105,7 +105,7 @@ export function stagePicture(gutter, board) {
       [`${data.picture.grouping}s`, (rows.graph + rows.cuts) / 2],
       ["cuts", rows.cuts + 9],
       ["period", level],
-      level < rows.end - 20 && ["stage time", rows.end - 8],
+      level < rows.end - 20 && ["least time", rows.end - 8],
     ].filter(Boolean);
     gutter.replaceChildren(...labels.map(([text, top]) => el("span", { style: `top:${top}px` }, text)));
   };
