@@ -22,8 +22,9 @@ from pimviz.pipeline.search_result import Evaluator, Judge, Progress, SearchResu
 from pimviz.pipeline.walker import Find, Turn, Walker
 
 PRECOMPILE = "pimviz.pipeline.precompile"
-# A search packs at most this many candidates for each simulation in its budget: 12 on up to 24 cores.
-PACKINGS_A_SIMULATION = 64
+# For each simulation in its budget a search packs up to this many candidates: more with many cores, where
+# simulating costs most, and fewer for a dense graph, where packing does.
+_LEAST_PACKINGS, PACKINGS_A_SIMULATION = 12, 64
 # The number of chains is fixed, so that the number of threads cannot change the result.
 _CHAINS = 4
 _TURNS = 50
@@ -113,11 +114,13 @@ class Search:
         cores = min(self.target.cores, len(self.graph.tasks))
         # With many cores the budget allows few moves a task, which a cooler search uses better.
         temperature = heat * self._best.period_ns / cores * min(1, _MANY_CORES / cores) ** 0.5
+        affordable = _MOST_TURN_EVENTS // events_a_round(self.graph)
+        packings_each = max(_LEAST_PACKINGS, min(cores // 2, affordable, PACKINGS_A_SIMULATION))
         turns = []
         for _ in self._walkers:
             simulations = min(self._turn_simulations, self._allowance)
             self._allowance -= simulations
-            packings = min(max(12, cores // 2), PACKINGS_A_SIMULATION) * simulations
+            packings = packings_each * simulations
             first_row, to_beat = self._logbook.reserve(packings), self._judge.to_beat(self._best.period_ns)
             turns.append(Turn(first_row, simulations, packings, temperature, to_beat))
         self._turn += 1
