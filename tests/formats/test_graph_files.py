@@ -58,7 +58,23 @@ def test_a_strict_dot_graph_merges_its_parallel_edges():
 
 
 def test_deep_dot_subgraphs_are_read():
-    assert parts("digraph {" + "subgraph {" * 12 + "a [cost_ns=1]" + "}" * 13, "g.dot") == ({"a": 1}, [])
+    assert parts("digraph {" + "subgraph {" * 64 + "a [cost_ns=1]" + "}" * 65, "g.dot") == ({"a": 1}, [])
+
+
+def test_dot_lists_joined_strings_html_and_subgraphs_that_are_named_again():
+    content = """DiGraph { subgraph s { NODE [cost_ns=1e+3] nodes, "%1" } graph [label=<<b>"}</b>>]
+    3x3_conv, "a" + "b" [cost_ns=2] [label=<x<br/>y>]
+    # a comment
+    3x3_conv -> subgraph s { late } [bytes=4] }"""
+    costs, edges = parts(content, "g.dot")
+    assert costs == {"nodes": 1000, "%1": 1000, "3x3_conv": 2, "ab": 2, "late": 1000}
+    assert edges == [("3x3_conv", target, 4) for target in ("nodes", "%1", "late")]
+
+
+def test_a_small_dot_file_cannot_ask_for_too_many_edges():
+    group = "{" + " ".join(f"n{number}" for number in range(1_001)) + "}"
+    with pytest.raises(InputError, match="1,002,001 edges"):
+        parts(f"digraph {{ {group} -> {group} }}", "g.dot")
 
 
 def test_how_a_node_looks_is_not_offered_as_its_cost():
@@ -89,10 +105,13 @@ def test_a_pipedream_profile():
         ("g.gml", "graph [ node 5 ]", "not valid GML"),
         ("g.gml", 'graph [ node [ id 1 label "&#55357;" cost_ns 1 ] ]', "half of a character"),
         ("g.gml", "graph [ " + "a [ " * 2_000, "nested deeper"),
-        ("g.dot", "digraph " + "{" * 500, "nested too deeply"),
+        ("g.dot", "digraph " + "{" * 500 + "}" * 500, "nested deeper"),
+        ("g.dot", "digraph { node [cost_ns=1] a -- b }", "undirected"),
+        ("g.dot", "digraph { node [cost_ns=1] conv-1 }", "quote names"),
+        ("g.dot", "digraph {} digraph {}", "2 graphs"),
         ("g.dot", "graph { node [cost_ns=1] a -- b }", "undirected"),
-        ("g.dot", "digraph { a [cost_ns=1e3] }", "'e3', after cost_ns=1, has no value"),
-        ("g.dot", "digraph { a [cost_ns=1] }\n b -> c }", "line 2 is not valid DOT"),
+        ("g.dot", "digraph { a [cost_ns=1,500] }", "line 1, column 27 is not valid DOT"),
+        ("g.dot", "digraph { a [cost_ns=1] }\n b -> c }", "line 2, column 2 is not valid DOT"),
         ("g.dot", "digraph { a [cost_ns=1]; a -> b }", "task 'b' has no 'cost_ns'"),
         ("g.txt", LAYER.format(1, 1, "many", 0), "line 1: activation_size is 'many'"),
         ("g.txt", LAYER.format(1, "0,5", 1, 0), "line 1: it should be an edge"),
