@@ -168,3 +168,33 @@ def test_every_kind_of_result_can_be_drawn():
 def test_a_wrong_call_is_told_what_to_do(call, cause):
     with pytest.raises(pimviz.InputError, match=cause):
         call()
+
+
+def test_one_function_takes_what_another_gives():
+    design = pimviz.convert("diamond", "far")
+    result = pimviz.schedule(design, budget=20)
+    again = pimviz.evaluate("diamond", result)
+    assert (again.target, again.timing.period.ns) == (design.target, result.evaluation.timing.period.ns)
+    assert pimviz.lower_bound(result).ns == result.lower_bound_ns
+    assert pimviz.schedule(design, start=again, budget=1).initial_period_ns == again.timing.period.ns
+
+
+def test_an_axis_may_be_one_number():
+    assert [point.values for point in pimviz.sweep("diamond", axes={"cores": 3}, budget=2).points] == [
+        {"cores": 3}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: pimviz.evaluate("diamond", buffers=2), "'buffers' is not an option here"),
+        (lambda: pimviz.partition("diamond", cots="time"), "Did you mean 'cost'"),
+        (lambda: pimviz.suggestions(nx.DiGraph()), "not a timed schedule"),
+        (lambda: pimviz.report(pimviz.evaluate("diamond"), buffers=2), "reported as it is"),
+        (lambda: pimviz.save(pimviz.load("diamond"), "graph.csv"), "writes JSON, not .csv"),
+    ],
+)
+def test_a_call_that_cannot_do_as_asked_says_so(call, cause):
+    with pytest.raises(pimviz.InputError, match=cause):
+        call()

@@ -4,7 +4,16 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
 
-from pimviz.api.inputs import Opened, Reading, Source, TargetSource, load_target, open_source, tell
+from pimviz.api.inputs import (
+    Opened,
+    Reading,
+    Source,
+    TargetSource,
+    load_schedule,
+    load_target,
+    open_source,
+    tell,
+)
 from pimviz.formats.design import Design, open_design
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Barrier, Routing, Schedule
@@ -59,17 +68,21 @@ def design_of(
     *,
     copies: Mapping[str, int] | None = None,
     replicate: bool = True,
-    fits: Schedule | None = None,
+    given: Opened | None = None,
+    least_cores: int = 1,
 ) -> Design:
     """Convert or unpack a document, and tell the user what was assumed. Raises InputError and DoesNotFit.
 
-    A network gets the copies that the schedule in `fits` was made for.
+    The design suits the `given` schedule: a network gets the copies that it was made for, and with no target
+    it is timed on the one that it came with, or on one with its number of cores.
     """
     source, chip = opened.document, None if target is None else load_target(target)
+    chip = chip or (given.own_target if given else None) or opened.own_target
+    fits = load_schedule(given) if given else None
     if schedule := own_schedule(opened):
-        if chip in (None, source.target) and copies is None and replicate:
+        if chip == source.target and copies is None and replicate:
             return Design(source.graph, source.target, source.network, source.copies, schedule)
-        source, chip = source.network or source.graph, chip or source.target
+        source = source.network or source.graph
     if fits and not isinstance(source, Graph):
         from pimviz.network.tasks import copies_in
 
@@ -82,6 +95,7 @@ def design_of(
         options=options,
         progress=partial(progress, "Choosing copies") if progress else None,
         sample=opened.sample,
+        least_cores=len(fits.stage_of_core) if fits else least_cores,
     )
     for note in design.notes:
         tell(note)

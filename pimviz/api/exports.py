@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from pimviz.api.inputs import TargetSource, load_target
+from pimviz.api.schedules import evaluation_in
 from pimviz.kernel.build import KernelBuild
 from pimviz.model.errors import InputError
 from pimviz.model.periodic import PeriodicGraph
@@ -78,8 +79,7 @@ def _chart(result: Drawable, view: str | None, target: TargetSource | None, them
 
 def compare(before: SearchResult | Evaluation, after: SearchResult | Evaluation) -> Comparison:
     """Two schedules side by side: aligned timelines, the tasks that moved, and the change by cause."""
-    first, second = (one.evaluation if isinstance(one, SearchResult) else one for one in (before, after))
-    return comparing.compare(first, second)
+    return comparing.compare(evaluation_in(before), evaluation_in(after))
 
 
 def figure(

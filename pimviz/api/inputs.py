@@ -5,32 +5,38 @@ import os
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
 from pimviz.formats.files import read_bytes, write_atomic
-from pimviz.formats.load import KINDS, Document, expect, from_data, read
+from pimviz.formats.load import KINDS, Document, check_json_name, expect, from_data, kind_of, read
 from pimviz.formats.options import ReadOptions
 from pimviz.formats.samples import SAMPLES, Sample, named_target, target_names
 from pimviz.formats.text import MAX_NESTING, TOO_DEEP, dump_json
 from pimviz.model.errors import InputError
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
+from pimviz.model.units import listed
 from pimviz.model.validation import did_you_mean
 
 if TYPE_CHECKING:
     import networkx as nx
 
+    from pimviz.formats.design import Design
     from pimviz.formats.project import Project
     from pimviz.model.graph import Graph
     from pimviz.model.program import Program
+    from pimviz.pipeline.evaluate import Evaluation
+    from pimviz.pipeline.search_result import SearchResult
 
 # What was assumed or picked is logged as a warning, which Python prints unless logging is set up.
 tell = logging.getLogger("pimviz").warning
 
+Result: TypeAlias = "Design | Evaluation | SearchResult"
 FilePath: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "FilePath | Mapping[str, Any] | nx.DiGraph | Document | Opened"
+Source: TypeAlias = "FilePath | Mapping[str, Any] | nx.DiGraph | Document | Opened | Result"
 TargetSource: TypeAlias = FilePath | Mapping[str, Any] | Target
 
 
@@ -43,28 +49,55 @@ class Reading(TypedDict, total=False):
     dimensions: Mapping[str, int]
 
 
+_READ_WITH = {"Graph": ("cost", "unit", "size"), "Network": ("dimensions",)}
+
+
 @dataclass(frozen=True)
 class Opened:
-    """A document, what to call it in a message, and the sample that it is, if any."""
+    """A document, what to call it in a message, and the sample that it is or the target it came with."""
 
     document: Any
     name: str
     sample: Sample | None = None
+    target: Target | None = None
+
+    @property
+    def own_target(self) -> Target | None:
+        return self.document.target if _our_kind(self.document) == "Project" else self.target
 
 
 def open_source(source: Source, *kinds: str, **reading: Unpack[Reading]) -> Opened:
     """Open a source, which must be of one of the `kinds` (class names) if any are given."""
+    if unknown := sorted(reading.keys() - Reading.__optional_keys__):
+        known = sorted(Reading.__optional_keys__)
+        hint = did_you_mean(unknown[0], known) or f" The options for reading are {listed(known)}."
+        raise InputError(f"{unknown[0]!r} is not an option here.{hint}")
     opened = source if isinstance(source, Opened) else _open(source, ReadOptions(**reading))
     expect(opened.document, opened.name, *kinds or KINDS)
+    applied = () if _our_kind(source) else _READ_WITH.get(type(opened.document).__name__, ())
+    if unused := [key for key, value in reading.items() if value and key not in applied]:
+        what = "was read already" if _our_kind(source) else f"is {kind_of(opened.document)}"
+        tell(f"No use was made of {listed(unused)}, since {opened.name} {what}.")
     return opened
 
 
-def _open(source: object, options: ReadOptions) -> Opened:
-    if type(source).__name__ in KINDS and type(source).__module__.startswith("pimviz."):
+def _our_kind(value: object) -> str | None:
+    """The name of a value's class, if it is one of pimviz's. Some are slow to import."""
+    return type(value).__name__ if type(value).__module__.startswith("pimviz.") else None
+
+
+def _open(source: Any, options: ReadOptions) -> Opened:
+    if _our_kind(source) in KINDS:
         return Opened(source, "the input")
+    if _our_kind(source) == "SearchResult":
+        source = source.evaluation
+    if _our_kind(source) == "Evaluation":
+        return Opened(source.schedule, "the result", target=source.target)
+    if _our_kind(source) == "Design":
+        return Opened(source.graph, "the input", target=source.target)
     if _is_name(source):
         if source in SAMPLES:
-            return Opened(SAMPLES[str(source)].read(), str(source), SAMPLES[str(source)])
+            return Opened(SAMPLES[str(source)].read(options), str(source), SAMPLES[str(source)])
         check_exists(str(source), "sample", list(SAMPLES))
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
@@ -166,4 +199,5 @@ def save(document: "Graph | Target | Schedule | Program | Project", path: FilePa
     """Write a document as JSON, whole or not at all. Raises InputError."""
     if not hasattr(document, "to_json"):
         raise InputError(f"a {type(document).__name__} has no file format. Save its graph or its schedule.")
+    check_json_name(PurePath(path))
     write_atomic(path, dump_json(document.to_json()))

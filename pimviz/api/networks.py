@@ -27,7 +27,7 @@ def convert(
     5
     """
     opened = open_graph(model, settings)
-    if target is None and isinstance(opened.document, Graph) and not opened.sample:
+    if target is None and isinstance(opened.document, Graph) and not (opened.sample or opened.target):
         # A graph is the same on any target, so the one that is picked is not worth a note.
         target = pick_target(opened.document)
     return design_of(opened, target, search_options(settings), progress, copies=copies, replicate=replicate)

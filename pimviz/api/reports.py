@@ -55,6 +55,8 @@ def report(
     if output is not None:
         check_output(output, (subject, schedule, target))
     if isinstance(subject, Timed):
+        if schedule is not None or split_settings(settings)[1]:
+            raise InputError("a result is reported as it is, with no schedule and no search. Leave them out.")
         page = html_report(subject, None if target is None else load_target(target))
     else:
         page = html_report(*timed_subject(open_subject(subject, settings), schedule, target, settings))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from pimviz.api.designs import OnProgress, design_of
 from pimviz.api.inputs import Reading, Source, TargetSource, load_schedule, open_source, tell
-from pimviz.model.errors import naming
+from pimviz.model.errors import InputError, naming
 from pimviz.pipeline import bounds
 from pimviz.pipeline import evaluate as engine
 from pimviz.pipeline.bounds import Bound
@@ -36,7 +36,7 @@ def evaluate(
     opened = open_source(graph, "Graph", "Network", "Project", **reading)
     given = None if schedule is None else open_source(schedule)
     chosen = load_schedule(given) if given else None
-    design = design_of(opened, target, None, progress, fits=chosen)
+    design = design_of(opened, target, None, progress, given=given)
     if given and chosen:
         with naming(given.name):
             chosen.check(design.graph, design.target)
@@ -48,8 +48,19 @@ def evaluate(
     return engine.evaluate(design.graph, chosen, design.target, rounds=rounds)
 
 
-def lower_bound(evaluation: Evaluation) -> Bound:
+def evaluation_in(result: "Evaluation | SearchResult") -> Evaluation:
+    """Raises InputError for anything else."""
+    evaluation = getattr(result, "evaluation", result)
+    if not isinstance(evaluation, Evaluation):
+        raise InputError(
+            f"a {type(result).__name__} is not a timed schedule. Give what schedule or evaluate returns."
+        )
+    return evaluation
+
+
+def lower_bound(result: "Evaluation | SearchResult") -> Bound:
     """A period that no schedule of this graph on this target can beat under the same rules, and why."""
+    evaluation = evaluation_in(result)
     options = SearchOptions.parse(dict(evaluation.schedule.rules))
     return bounds.lower_bound(evaluation.graph, evaluation.target, options)
 
@@ -58,4 +69,4 @@ def suggestions(result: "Evaluation | SearchResult", most: int = 4) -> "tuple[Su
     """The few single edits that shorten the period most, each with its simulated gain and its reason."""
     from pimviz.pipeline import suggest
 
-    return suggest.suggestions(result if isinstance(result, Evaluation) else result.evaluation, most)
+    return suggest.suggestions(evaluation_in(result), most)

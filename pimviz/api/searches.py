@@ -1,6 +1,6 @@
 """Searching for the best schedule, once or for each point of a sweep."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
@@ -9,7 +9,7 @@ from pimviz.api.inputs import Source, TargetSource, load_schedule, open_source, 
 from pimviz.compiled import compiling_alongside
 from pimviz.model.errors import InputError, naming
 from pimviz.model.schedule import Rules, Schedule
-from pimviz.model.units import counted, format_ns
+from pimviz.model.units import counted, format_ns, listed
 from pimviz.model.validation import Record, Whole
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.search import PRECOMPILE, Search
@@ -51,7 +51,7 @@ def schedule(
     first = load_schedule(given) if given else None
     options = search_options(settings, first, own_schedule(opened))
     with compiling_alongside(PRECOMPILE):
-        design = design_of(opened, target, options, progress, fits=first)
+        design = design_of(opened, target, options, progress, given=given)
     if given and first:
         with naming(given.name):
             first.check(design.graph, design.target)
@@ -60,6 +60,8 @@ def schedule(
     if exhaustive:
         from pimviz.pipeline import exhaustive as engine
 
+        if unused := [key for key in ("budget", "margin", "seed") if settings.get(key) is not None]:
+            tell(f"No use was made of {listed(unused)}, since an exhaustive search tries every schedule.")
         result = engine.exhaustive(design.graph, design.target, options)
     else:
         first = first.replace(**options.model_dump(include=set(Rules.model_fields))) if first else None
@@ -89,6 +91,21 @@ def _run(search: Search, progress: OnProgress | None) -> SearchResult:
         return search.run()
 
 
+def _checked_axes(
+    axes: Mapping[str, Iterable[int]], settings: Mapping[str, object]
+) -> dict[str, Sequence[int]]:
+    """Refuse a setting that an axis would override."""
+    for setting, axis in (("buffers", "buffers"), ("stages", "stages"), ("max_stages", "stages")):
+        if settings.get(setting) is not None and axis in axes:
+            raise InputError(f"{setting} is set, and the sweep also varies {axis}. Leave one of them out.")
+    if settings.get("stages") is not None and not axes:
+        raise InputError("stages is set, and nothing is named to vary. Name something, such as cores.")
+    listing = {
+        name: list(values) if isinstance(values, Iterable) else [values] for name, values in axes.items()
+    }
+    return dict(_Axes.parse({"axes": listing}).axes)
+
+
 def sweep(
     graph: Source,
     target: TargetSource | None = None,
@@ -107,15 +124,16 @@ def sweep(
 
     opened = open_graph(graph, settings)
     options = search_options(settings, own_schedule(opened))
-    design = design_of(opened, target, options, progress)
-    if not axes:
-        most = min(design.target.cores, len(design.graph.tasks))
-        axes = {"stages": sorted({*(n for n in (1, 2, 3, 4, 6, 8, 12, 16, 32, 64) if n < most), most})}
+    varied = _checked_axes(axes or {}, settings)
+    design = design_of(opened, target, options, progress, least_cores=max(varied.get("stages") or [1]))
+    if not varied:
+        most = min(design.target.cores, len(design.graph.tasks), options.max_stages or design.target.cores)
+        varied = {"stages": sorted({*(n for n in (1, 2, 3, 4, 6, 8, 12, 16, 32, 64) if n < most), most})}
         tell("Nothing was named to vary, so pimviz sweeps the number of stages.")
     return engine.sweep(
         design.graph,
         design.target,
-        _Axes.parse({"axes": {name: list(values) for name, values in axes.items()}}).axes,
+        varied,
         options,
         executor=executor,
         progress=partial(progress, "Sweeping") if progress else None,

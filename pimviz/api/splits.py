@@ -2,8 +2,8 @@
 
 from typing import Unpack
 
-from pimviz.api.designs import design_of, open_graph, search_options
-from pimviz.api.inputs import Reading, Source, TargetSource, tell
+from pimviz.api.designs import design_of, search_options
+from pimviz.api.inputs import Reading, Source, TargetSource, open_source, tell
 from pimviz.model.units import counted
 from pimviz.pipeline import partition as engine
 from pimviz.pipeline.partition import Partition
@@ -19,9 +19,10 @@ def partition(
     >>> partition("diamond", stages=2).optimal
     True
     """
-    options = search_options({**reading, "stages": stages})
-    design = design_of(open_graph(graph, reading), target, options, replicate=False)
+    options = search_options({"stages": stages})
+    opened = open_source(graph, "Graph", "Network", "Project", **reading)
+    design = design_of(opened, target, options, replicate=False)
+    most = options.stages or design.target.cores
     if stages is None:
-        stages = design.target.cores
-        tell(f"No number of stages was given, so pimviz allows one a core: {counted(stages, 'stage')}.")
-    return engine.partition(design.graph, design.target, stages)
+        tell(f"No number of stages was given, so pimviz allows one a core: {counted(most, 'stage')}.")
+    return engine.partition(design.graph, design.target, most)

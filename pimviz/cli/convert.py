@@ -16,7 +16,7 @@ from pimviz.cli.output import (
     progress_bar,
     target_words,
 )
-from pimviz.cli.saving import check_json_name, check_outputs, write_json
+from pimviz.cli.saving import check_outputs, write_json
 from pimviz.model.units import counted, format_ns
 
 
@@ -37,6 +37,7 @@ def convert(
     from pimviz.api import networks
     from pimviz.api.designs import open_graph
     from pimviz.api.inputs import load_target
+    from pimviz.formats.load import check_json_name
 
     check_outputs((file, target), output)
     check_json_name(output)

@@ -7,7 +7,7 @@ from typer import Option
 
 from pimviz.cli import options
 from pimviz.cli.output import computing, print_result, progress_bar
-from pimviz.cli.saving import check_json_name, check_outputs, write_json, write_timelines
+from pimviz.cli.saving import check_outputs, write_json, write_timelines
 
 
 def evaluate(
@@ -30,6 +30,7 @@ def evaluate(
     from pimviz.api.designs import open_graph
     from pimviz.api.inputs import load_target, open_source
     from pimviz.cli import evaluations, rehearsals
+    from pimviz.formats.load import check_json_name
     from pimviz.pipeline.bounds import gap
 
     check_outputs((graph, schedule, target), program, trace, svg)

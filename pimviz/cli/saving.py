@@ -20,14 +20,6 @@ def check_outputs(inputs: Iterable[object], *paths: Path | None) -> None:
             raise InputError(f"{path} is named for two outputs. Give each its own file.")
 
 
-def check_json_name(path: Path | None) -> None:
-    """Refuse a name that would have the file read back as another format."""
-    from pimviz.formats.load import format_named
-
-    if path and format_named(path.name) not in (None, "json"):
-        raise InputError(f"pimviz writes JSON, not {path.suffix}. Name the file {path.stem}.json.")
-
-
 def make_folder(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)

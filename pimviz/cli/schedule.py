@@ -7,7 +7,7 @@ from typer import Option
 
 from pimviz.cli import options
 from pimviz.cli.output import computing, print_result, progress_bar
-from pimviz.cli.saving import check_json_name, check_outputs, write_json, write_timelines
+from pimviz.cli.saving import check_outputs, write_json, write_timelines
 from pimviz.model.units import counted, format_ns
 
 
@@ -45,6 +45,7 @@ def schedule(
     from pimviz.api.inputs import load_target, open_source
     from pimviz.cli import evaluations
     from pimviz.cli.timings import bound_scope
+    from pimviz.formats.load import check_json_name
 
     check_outputs((graph, target, start), output, trace, svg)
     check_json_name(output)

@@ -47,6 +47,7 @@ def task_graph(data: Attributes, name: str, options: ReadOptions, notes: Sequenc
             raise InputError(
                 "the graph is undirected, so no edge says which task comes first. Save it as directed."
             )
+        nodes, edges = _as_networkx_allows(nodes, edges)
         data = {**data, "nodes": _with_costs(nodes, options, notes), key: _with_sizes(edges, options, notes)}
     return Graph.from_json(data, name, tuple(notes))
 
@@ -56,6 +57,29 @@ def _are_objects(items: object, limit: int, things: str) -> bool:
         return False
     check_count(len(items), limit, things)
     return all(isinstance(item, dict) for item in items)
+
+
+def _as_networkx_allows(nodes: Any, edges: Any) -> tuple[list[Attributes], list[Attributes]]:
+    """Take tuples as ids, and one size as a task's own weight. Refuse what would be dropped unseen."""
+    if any(type(node.get("id")) is list for node in nodes):
+        nodes, edges = ([_with_text_ids(item) for item in items] for items in (nodes, edges))
+    plain = []
+    for node in nodes:
+        if type(node.get("weight")) is dict and "weights" not in node:
+            raise InputError(f"task {node.get('id')!r:.80} has 'weight'. Did you mean 'weights'?")
+        if not edges and type(node.get("predecessors")) in (list, str) and node["predecessors"]:
+            raise InputError(
+                f"task {node.get('id')!r:.80} has 'predecessors', as a table does. List them as edges."
+            )
+        if type(size := node.get("weights")) in (int, float):
+            node = node | {"weights": {str(node.get("id")): size} if size else {}}
+        plain.append(node)
+    return plain, edges
+
+
+def _with_text_ids(item: Attributes) -> Attributes:
+    ends = [key for key in ("id", "source", "target") if type(item.get(key)) is list and item[key]]
+    return {**item, **{key: str(tuple(item[key])) for key in ends}}
 
 
 def _with_costs(nodes: Any, options: ReadOptions, notes: list[str]) -> list[Attributes]:
@@ -73,6 +97,9 @@ def _with_costs(nodes: Any, options: ReadOptions, notes: list[str]) -> list[Attr
         cost = node.get(key)
         if type(cost) is int and scale == 1 and key == "cost_ns":
             costed.append(node)
+            continue
+        if (count := as_count(cost)) is not None and count * scale <= MAX_VALUE:
+            costed.append(_renamed(node, key, "cost_ns", count * scale))
             continue
         task = f"task {node['id']!r:.80}" if "id" in node else f"nodes[{position}]"
         if cost is None or cost == "":
@@ -120,6 +147,13 @@ def find_key(wanted: str, items: Sequence[Attributes]) -> str | None:
         return wanted
     keys = dict.fromkeys(key for item in items for key in item if isinstance(key, str))
     return next((key for key in keys if plain_key(key) == plain_key(wanted)), None)
+
+
+def as_count(value: object) -> int | None:
+    """Plain digits as a number, or None: the usual case, and much quicker than `as_number`."""
+    if type(value) is int and value >= 0:
+        return value
+    return int(value) if type(value) is str and len(value) < 16 and value.isdecimal() else None
 
 
 def as_number(value: object) -> Decimal | None:

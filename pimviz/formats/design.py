@@ -49,17 +49,19 @@ def open_design(
     options: "SearchOptions | None" = None,
     progress: Callable[[int, int], None] | None = None,
     sample: Sample | None = None,
+    least_cores: int = 1,
 ) -> Design:
     """Convert a network, and pick a target if none is given. Raises InputError and DoesNotFit.
 
-    If the source is a `sample`, it brings its own target, copies and schedule. The other keywords go to
+    If the source is a `sample`, it brings its own target, copies and schedule. A chip that is picked for a
+    graph has `least_cores` if the graph can use them. The other keywords go to
     `pimviz.network.convert.convert`.
     """
     target = target or (sample.read_target() if sample else None)
     if isinstance(source, Graph):
         if target is not None:
             return Design(source, target, notes=source.notes)
-        target = pick_target(source, (options.stages if options else None) or 1)
+        target = pick_target(source, max(least_cores, (options.stages if options else None) or 1))
         return Design(source, target, notes=(*source.notes, picked_note(target)))
 
     from pimviz.network.convert import convert, pick_preset

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pimviz.formats.attributes import Attributes, as_number, plain_key, task_graph
+from pimviz.formats.attributes import Attributes, as_count, as_number, plain_key, task_graph
 from pimviz.formats.options import ReadOptions
 from pimviz.model.errors import InputError
 from pimviz.model.graph import Graph
@@ -26,8 +26,9 @@ def flat_graph(
     notes: Sequence[str] = (),
 ) -> Graph:
     """`about` holds the graph's own attributes, its name among them. Raises what `task_graph` raises."""
-    edges = [_typed(edge, options) for edge in edges]
     size = options.size or "bytes"
+    sizes = _SIZES | {size}
+    edges = [_typed(edge, sizes) for edge in edges]
     if 0 < len(bare := [edge for edge in edges if size not in edge]) < len(edges):
         first = f"from {bare[0]['source']!r} to {bare[0]['target']!r}"
         notes = [
@@ -38,7 +39,7 @@ def flat_graph(
     data = {
         "directed": directed,
         "graph": about,
-        "nodes": [_typed(node, options) for node in nodes],
+        "nodes": [_typed(node, sizes) for node in nodes],
         "edges": edges,
     }
     return task_graph(data, "graph", options, notes)
@@ -49,9 +50,9 @@ def _our_key(key: str) -> str:
     return plain_key(key) if plain_key(key) in _OURS else key
 
 
-def _typed(item: Attributes, options: ReadOptions) -> dict[str, Any]:
+def _typed(item: Attributes, sizes: set[str]) -> dict[str, Any]:
     fields = {_our_key(key): value for key, value in item.items() if value != "" and value is not None}
-    for key in (_SIZES | {options.size or "bytes"}) & fields.keys():
+    for key in sizes.intersection(fields):
         fields[key] = _whole(fields[key])
     if "weights" in fields and not isinstance(fields["weights"], Mapping):
         fields["weights"] = weights_from(str(fields["weights"]), str(fields.get("id")))
@@ -60,6 +61,8 @@ def _typed(item: Attributes, options: ReadOptions) -> dict[str, Any]:
 
 def _whole(value: object) -> object:
     """A size such as "1e3" as an int. Anything else is left for validation to refuse."""
+    if (whole := as_count(value)) is not None:
+        return whole
     number = as_number(value)
     return int(number) if number is not None and 0 <= number <= MAX_VALUE and number == int(number) else value
 
@@ -70,8 +73,8 @@ def weights_from(text: str, task: str) -> dict[str, object]:
     >>> weights_from("w0=1; w1=2", "a"), weights_from('{"w0": 1}', "a"), weights_from("3", "a")
     ({'w0': 1, 'w1': 2}, {'w0': 1}, {'a': 3})
     """
-    if (size := as_number(text)) is not None:
-        return {task: _whole(text)} if size else {}
+    if isinstance(size := _whole(text), int) or as_number(text) is not None:
+        return {task: size} if size else {}
     weights: dict[str, object] = {}
     for part in filter(str.strip, re.split(r"[;,|\n]", text.strip().strip("{}"))):
         entry = re.fullmatch(r"(.+)[:=]([^:=]+)", part)

@@ -22,7 +22,8 @@ def read_gml(text: str, name: str, options: ReadOptions) -> Graph:
     # Only NetworkX's own files announce their parallel edges.
     text = re.sub(r"(?m)^(?:[^#\"\n]|\"[^\"\n]*\")*?\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
     try:
-        graph = nx.parse_gml([line.rstrip() or " " for line in text.split("\n")], label=None)
+        # NetworkX spends as long on a line's indentation as on a word.
+        graph = nx.parse_gml([line.strip() or " " for line in text.split("\n")], label=None)
     except nx.NetworkXError as error:
         raise InputError(f"it is not valid GML ({error!s:.200}). Mend it, or export it again.") from None
     except (TypeError, AttributeError, ValueError):

@@ -3,8 +3,10 @@
 Each reader is imported when it is needed, since some bring slow libraries with them.
 """
 
+import gc
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from itertools import islice
 from pathlib import PurePath
@@ -105,14 +107,33 @@ def read(data: bytes, name: str, options: ReadOptions | None = None) -> Document
 
             return read_periodic(data, name)
         try:
-            return _read_text(form, text, _stem(name), options)
+            with _without_collection():
+                return _read_text(form, text, _stem(name), options)
         except RecursionError:
             raise InputError(TOO_DEEP) from None
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Nearly all that a reader makes is kept, and searching it for garbage would take a third of the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def format_named(name: str) -> str | None:
     """The format that a file's extension promises. Without one, the content decides."""
     return _BY_EXTENSION.get(PurePath(name).suffix.lower().lstrip("."))
+
+
+def check_json_name(path: PurePath | None) -> None:
+    """Refuse a name that would have the file read back as another format."""
+    if path and format_named(path.name) not in (None, "json"):
+        raise InputError(f"pimviz writes JSON, not {path.suffix}. Name the file {path.stem}.json.")
 
 
 def _stem(name: str) -> str:
@@ -182,10 +203,23 @@ def from_data(data: Any, name: str, options: ReadOptions | None = None) -> Docum
         case "Schedule":
             return Schedule.from_json(data)
         case "result":
-            return Schedule.from_json(data["schedule"])
+            return _printed_result(data, name)
         case "Program":
             return Program.from_json(data)
     return task_graph(data, name, options or ReadOptions())
+
+
+def _printed_result(data: Mapping[str, Any], name: str) -> "Project | Schedule":
+    """What `pimviz schedule --json` prints serves as a project, or as a schedule if the rest was cut out."""
+    if not {"graph", "target"} <= data.keys():
+        return Schedule.from_json(data["schedule"])
+    from pimviz.formats.project import Project
+
+    entry = {"number": 0, "label": "Open", "graph": 0, "target": 0}
+    entry |= {key: data[key] for key in ("schedule", "period_ns")}
+    history = [entry | {"estimated": data.get("status") == "estimated"}]
+    parts = {"graphs": [data["graph"]], "targets": [data["target"]], "history": history}
+    return Project.from_json({"kind": "project", "name": name, "current": 0, **parts})
 
 
 def _kind_in(data: object) -> str:
@@ -195,7 +229,6 @@ def _kind_in(data: object) -> str:
         )
     if data.get("kind") in ("project", "network"):
         return data["kind"].title()
-    # What `pimviz schedule --json` prints serves as the schedule in it.
     if {"schedule", "period_ns"} <= data.keys():
         return "result"
     for kind, keys in _KIND_KEYS.items():

@@ -30,7 +30,7 @@ class Numerals:
 
     def __init__(self, cells: Iterable[str], delimiter: str) -> None:
         self.delimiter = delimiter
-        readings = (_marks(cell) for cell in cells if not cell.isdecimal())
+        readings = (_marks(cell) for cell in cells if not cell.replace(";", "").isdecimal())
         self.seen = {marks[0] for marks in readings if len(marks) == 1}
 
     def plain(self, cell: str, *, whole: bool) -> str:

@@ -1,5 +1,6 @@
 """What a user can tell a reader, and how a reader asks."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -28,7 +29,7 @@ class ReadOptions:
     """Where a graph keeps its costs and edge sizes, and the sizes of a model's symbolic dimensions.
 
     With no `unit`, a cost attribute's name gives it (`time_ms`), or else it is nanoseconds.
-    Raises InputError for an unknown unit.
+    Raises InputError for an unknown unit, and for sizes whose name says that they are not bytes.
     """
 
     cost: str | None = None
@@ -39,6 +40,11 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.unit is not None and unit_named(self.unit) is None:
             raise InputError(f"{self.unit!r} is not a unit of time. The units are {listed([*NS_PER_UNIT])}.")
+        if unit := re.search(r"(?i)(?<![a-z])([kmg]i?b(?:ytes)?|bits)\W*$", self.size or ""):
+            raise InputError(
+                f"sizes are read as bytes, but {self.size!r} is named for {unit[1]}. Give the sizes in "
+                "bytes, under another name."
+            )
 
 
 class NeedsChoice(InputError):

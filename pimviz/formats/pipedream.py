@@ -27,8 +27,9 @@ def read_pipedream(text: str, name: str, options: ReadOptions) -> Graph:
                 nodes.append(_layer(parts))
     sizes = {node["id"]: node.pop("activation_size") for node in nodes}
     edges = [{"source": a, "target": b, "bytes": sizes.get(a, 0), "tensor": "output"} for a, b in pairs]
+    notes = ["No use was made of size, since a profile's edges carry its activations."] * bool(options.size)
     options = replace(options, cost=options.cost or _FORWARD, unit=options.unit or "ms", size=None)
-    return flat_graph(nodes, edges, {"name": name}, options)
+    return flat_graph(nodes, edges, {"name": name}, options, notes=notes)
 
 
 def _layer(parts: list[str]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pimviz.formats.load import Document, read
+from pimviz.formats.load import Document, ReadOptions, read
 from pimviz.formats.text import parse_json
 from pimviz.model.errors import InputError
 from pimviz.model.presets import PRESETS
@@ -28,8 +28,8 @@ class Sample:
     target: str | None
     kind: Literal["network", "graph", "program", "periodic", "kernel"]
 
-    def read(self) -> Document:
-        return read(sample_bytes(self.file), self.file)
+    def read(self, options: ReadOptions | None = None) -> Document:
+        return read(sample_bytes(self.file), self.file, options)
 
     def read_target(self) -> Target | None:
         """The target that the sample goes with."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from math import isclose
 from typing import Any
 
@@ -30,6 +30,8 @@ _HEADERS = {
     "store_bytes": "store_bytes",
 }
 _SIZES = ("output_bytes", "load_bytes", "store_bytes", "weights")
+_TOTALS = ("total", "totals", "sum", "grand_total")
+_SUMMARIES = {*_TOTALS, "subtotal", "average", "mean", "median", "min", "max"}
 _NOTHING = {"", "-", "–", "—", "none", "null", "n/a", "na", "nan", "[]"}
 
 Row = dict[str, Any]
@@ -46,14 +48,15 @@ def read_table(text: str, name: str, options: ReadOptions) -> Graph:
     numerals = Numerals((row[key] for row in rows.values() for key in numeric), sheet.delimiter)
     in_ns = unit_named(options.unit or unit_in(cost or "") or "ns") == "ns"
     for line, row in rows.items():
-        with naming(f"line {line:,}"):
-            for key in numeric:
-                if key != "bytes":
+        for key in numeric:
+            if key != "bytes" and row[key] and not row[key].isdecimal():
+                with naming(f"line {line:,}"):
                     row[key] = numerals.plain(row[key], whole=key != cost or in_ns)
-            if cost is None:
-                _offer_numbers(row)
+        if cost is None:
+            _offer_numbers(row)
     _drop_total(rows, cost, notes)
     edges = _edges(rows, numerals)
+    notes += _doubts(rows, edges, [key for key in keys if key and key not in (*_HEADERS, cost)])
     return flat_graph(
         list(rows.values()),
         edges,
@@ -104,7 +107,8 @@ def _rows(sheet: Sheet, keys: Sequence[str], cost: str | None) -> dict[int, Row]
     for line, cells in sheet.rows(MAX_TASKS):
         row = blank | {key: cell for key, cell in zip(keys, cells, strict=False) if cell}
         row.pop("", None)
-        if cells[0].startswith("#") and not any(cells[1:]):
+        # A comment, or the rule under the header of a Markdown table.
+        if (cells[0].startswith("#") and not any(cells[1:])) or not "".join(cells).strip("-:"):
             continue
         if not row["id"]:
             raise InputError(f"line {line:,} has no id. Give its task one, or remove the line.")
@@ -135,7 +139,7 @@ def _drop_total(rows: dict[int, Row], cost: str | None, notes: list[str]) -> Non
     if cost is None or len(rows) < 2:
         return
     *others, (line, last) = rows.items()
-    if plain_key(last["id"]) not in ("total", "totals", "sum", "grand_total") or last["predecessors"]:
+    if plain_key(last["id"]) not in _TOTALS or last["predecessors"]:
         return
     *costs, total = (float(as_number(row[cost]) or 0) for row in rows.values())
     if isclose(sum(costs), total, rel_tol=1e-3) and not any(
@@ -143,6 +147,17 @@ def _drop_total(rows: dict[int, Row], cost: str | None, notes: list[str]) -> Non
     ):
         del rows[line]
         notes.append(f"Line {line:,} adds up the costs, so it was not read as a task.")
+
+
+def _doubts(rows: dict[int, Row], edges: Sequence[Row], others: Sequence[str]) -> Iterator[str]:
+    """Notes on columns that were left out, and on rows that may not be tasks."""
+    if unused := [f"{key!r:.40}" for key in others if any(key in row for row in rows.values())]:
+        yield f"No use was made of {counted(len(unused), 'column')}: {listed(unused, most=8)}."
+    if named := {row["id"]: line for line, row in rows.items() if row["id"].lower() in _SUMMARIES}:
+        joined = {edge[end] for edge in edges for end in ("source", "target")}
+        for name, line in named.items():
+            if name not in joined:
+                yield f"Line {line:,}, {name!r}, was read as a task. If it sums up other rows, remove it."
 
 
 def _edges(rows: dict[int, Row], numerals: Numerals) -> list[Row]:
@@ -189,6 +204,8 @@ def _named(entry: str, ids: Container[str]) -> tuple[str, str]:
 
 
 def _input_sizes(cell: str, count: int, numerals: Numerals) -> list[str]:
+    if not cell or (count and cell.isdecimal()):
+        return [cell] * count
     if not count and cell.strip("0.,"):
         raise InputError(
             f"bytes is {cell!r:.40}, but the task has no predecessors to get them from. If the column holds "

@@ -1,5 +1,6 @@
 """Every graph format gives the same graph, however the file was saved."""
 
+import gc
 import json
 import re
 import tracemalloc
@@ -174,7 +175,7 @@ def test_a_whole_surrogate_pair_is_a_character():
         ("g.json", '{"nodes": [', '{"id": 1, "cost_ns": 1},'),
         ("g.graphml", "<graphml><graph>", '<node id="1"/>'),
         ("g.gml", "graph [", "node [ id 1 ]\n"),
-        ("g.dot", "digraph {", "abc;"),
+        ("g.dot", "digraph {", "task [cost_ns = 1];\n"),
         ("g.txt", "", "n -- A -- forward_compute_time=1\n"),
     ],
 )
@@ -199,3 +200,33 @@ def test_too_many_bytes_are_refused(monkeypatch):
 
 def test_what_is_written_reads_back():
     assert read(text.dump_json(GRAPH.to_json()), "g.json") == GRAPH
+
+
+def test_tuple_nodes_as_networkx_saves_them():
+    nodes = [{"id": [0, "a"], "cost_ns": 1}, {"id": [0, "b"], "cost_ns": 2}]
+    graph = read_json({"nodes": nodes, "edges": [{"source": [0, "a"], "target": [0, "b"], "bytes": 3}]})
+    assert essence(graph)[1] == [("(0, 'a')", "(0, 'b')", 3)]
+
+
+def test_one_size_is_the_weight_of_that_task_alone():
+    assert read_json(one_task(cost_ns=1, weights=3)).weight_sizes == {"a": 3}
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"), [({"weight": {"w": 3}}, "mean 'weights'"), ({"predecessors": ["b"]}, "as edges")]
+)
+def test_weights_and_edges_in_the_wrong_place_are_not_dropped(fields, cause):
+    with pytest.raises(InputError, match=cause):
+        read_json(one_task(cost_ns=1, **fields))
+
+
+@pytest.mark.parametrize("name", ["out (KB)", "size_MiB", "kbytes", "bits"])
+def test_sizes_named_for_another_unit_are_not_read_as_bytes(name):
+    with pytest.raises(InputError, match="read as bytes"):
+        ReadOptions(size=name)
+
+
+def test_reading_leaves_garbage_collection_on():
+    with pytest.raises(InputError):
+        read(b"{", "g.json")
+    assert gc.isenabled()

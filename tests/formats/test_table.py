@@ -26,6 +26,7 @@ def edges(graph):
         ",id,time_us,predecessors\n0,a,1.5,[]\n1,b,1200.25,['a']\n2,c,3.0,\"['a', 'b']\"\n",
         'predecessors,notes,time_us,id\n,x,1.5,a\na,,1200.25,b\n"a\nb",,3,c\n',
         CLEAN + "Total,1204.75,\n",
+        "| id | time_us | preds |\n|---|--:|---|\n| a | 1.5 | |\n| b | 1200.25 | a |\n| c | 3 | a, b |\n",
     ],
 )
 def test_a_table_as_people_type_it_gives_the_clean_graph(content):
@@ -111,3 +112,13 @@ def test_columns_with_decimal_commas_are_offered_as_costs():
 def test_what_is_wrong_or_ambiguous_is_named(content, cause):
     with pytest.raises(InputError, match=rf"^t\.csv: .*{cause}"):
         table(content)
+
+
+def test_columns_that_were_left_out_are_named():
+    graph = table("id,cost_ns,predecessors,after,Weights (KB),empty,bytes\na,1,,,4,,\nb,2,a,a,4,,8")
+    assert graph.notes == ("No use was made of 2 columns: 'after' and 'Weights (KB)'.",)
+
+
+def test_a_row_that_may_sum_up_the_others_is_pointed_out():
+    graph = table("id,cost_ns,predecessors,bytes\na,1,,\nsum,3,a,8\nAverage,2,,")
+    assert [note[:19] for note in graph.notes] == ["Line 4, 'Average', "]
