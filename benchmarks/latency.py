@@ -192,7 +192,7 @@ def latency(browser, url, network):
             own = releases(app)
             with fresh_page(browser) as other:
                 row(
-                    f"Release to every view, {bars:,} bars",
+                    f"Release to figures, stages and timeline, {bars:,} bars",
                     own,
                     budget_ms,
                     stock(other, peer.url, bars, repeats),

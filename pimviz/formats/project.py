@@ -37,7 +37,7 @@ class Entry:
 class _EntryFile(Record):
     number: Whole
     parent: Whole | None = None
-    label: Name
+    label: str
     graph: Whole
     target: Whole
     schedule: object

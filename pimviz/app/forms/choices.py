@@ -49,6 +49,10 @@ def history_tab(work: Work) -> None:
     _list(rows, "history", doing(work, lambda number: work.go(work.history.get(number))))
 
 
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def suggestions_tab(work: Work) -> None:
     now = work.now
     with st.spinner("Trying single edits…"):
@@ -61,8 +65,8 @@ def suggestions_tab(work: Work) -> None:
     rows = [
         _Row(
             at,
-            each.text,
-            each.reason,
+            _capital(each.text),
+            _capital(each.reason),
             str(each.period),
             change_text(each.period.ns, now.entry.period_ns),
             True,
@@ -72,7 +76,7 @@ def suggestions_tab(work: Work) -> None:
 
     def apply(at: int) -> None:
         if work.now is now:
-            work.edit(found[at].text, found[at].schedule)
+            work.edit(rows[at].text, found[at].schedule)
 
     st.caption("The single edits that help most, each one simulated. Click one to apply it.")
     _list(rows, "suggestions", doing(work, apply))
