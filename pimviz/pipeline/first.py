@@ -27,6 +27,8 @@ from pimviz.pipeline.trial import Trials
 
 # What the split's model charges for shared memory time, and for a stage that an edge skips.
 _PRICES = ((0.1, 0.0), (1.0, 0.02), (0.3, 1.0))
+# All stage counts are tried with few places for a cut, and those from the best one up again with more.
+_PLACES, _PLACES_A_STAGE, _MOST_PLACES = 160, 12, 700
 _PARTITION_SETS, _PARTITION_TASKS = 2_000, 400
 # More stages are tried until this many counts in a row are clearly worse than the best.
 _PATIENCE, _CLEARLY = 3, 1.05
@@ -70,9 +72,9 @@ class _Planner:
         cutoff = self.best[stages].period_ns if stages in self.best else inf
         if self.trials.bound_ns >= cutoff:
             return False
-        # A plan far behind the best needs no simulation to rank it.
-        far_behind = self.trials.bound_ns > 1.25 * self.least_ns
-        period = self.trials.bound_ns if far_behind else self.trials.period(cutoff)[0]
+        # A plan that cannot win is ranked by its bound, or by a run cut short.
+        least = self.least_ns
+        period = self.trials.bound_ns if self.trials.bound_ns > least else self.trials.period(least)[0]
         if period < cutoff or stages not in self.best:
             self.best[stages] = Start(cloned(plan), period)
         return period < cutoff
@@ -112,6 +114,10 @@ class _Planner:
                 self.consider(plan)
                 return
             least[misfit] = least_budget(self.problem, plan, self.bench, misfit, int(budgets[misfit]) + 1)
+
+    def try_stages(self, splitter: Splitter, stages: int) -> None:
+        for prices in _PRICES if stages < len(splitter.places) else ():
+            self.try_split(splitter.split(stages, *prices))
 
     def try_partition(self, stages: int, allowed: range) -> None:
         with suppress(DoesNotFit):
@@ -177,17 +183,26 @@ def first_plans(graph: Graph, target: Target, options: SearchOptions) -> list[St
     check_tasks_fit(graph, target)
     allowed = options.stage_range(graph, target)
     planner = _Planner(graph, target, options)
-    splitter = Splitter(planner.problem, allowed[0], options.barrier == "every")
+    splitter = Splitter(planner.problem, max(_PLACES, 2 * allowed[0]), options.barrier == "every")
     worse = 0
     for stages in _stage_counts(allowed):
-        for prices in _PRICES[: 1 if stages == 1 else None]:
-            planner.try_split(splitter.split(stages, *prices) if stages < len(splitter.places) else None)
+        planner.try_stages(splitter, stages)
         period = planner.best[stages].period_ns if stages in planner.best else inf
         worse = worse + 1 if period > _CLEARLY * planner.least_ns else 0
         if worse == _PATIENCE:
             break
+    leader = min(planner.best, key=lambda stages: planner.best[stages].period_ns, default=allowed[-1])
+    places = min(_PLACES_A_STAGE * leader, _MOST_PLACES, len(graph.tasks))
+    if places > len(splitter.places):
+        finer = Splitter(planner.problem, places, options.barrier == "every")
+        planner.try_stages(finer, leader)
+        for stages in _stage_counts(range(leader, allowed.stop)):
+            before = planner.least_ns
+            if stages > leader:
+                planner.try_stages(finer, stages)
+                if planner.least_ns == before:
+                    break
     if len(graph.tasks) <= _PARTITION_TASKS:
-        leader = min(planner.best, key=lambda stages: planner.best[stages].period_ns, default=allowed[-1])
         for stages in {leader, allowed[-1]} - {1}:
             planner.try_partition(stages, allowed)
     if not planner.best:

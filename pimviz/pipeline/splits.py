@@ -15,12 +15,11 @@ from numpy.typing import NDArray
 from pimviz.compiled import Row, inlined, kernel
 from pimviz.pipeline.problem import IN_GRAPH_ORDER, Problem
 
-# Cuts are sought at this many places, or twice the stages asked for: where the fewest bytes cross.
-_PLACES = 160
 # The share of the work off a stage's longest path that list scheduling fails to hide.
 _IMPERFECTION = 0.3
 # Weights seldom fill several cores to the brim.
 _FILL = 0.93
+_STEP = 1.15
 # The stretch from one place to a later one. `path` is its longest path; `memory` its shared memory time.
 _STRETCH = np.dtype([(name, "f8") for name in ("work", "path", "memory", "weight", "skipped")])
 
@@ -140,7 +139,9 @@ def stage_times(
 
 
 class Splitter:
-    def __init__(self, problem: Problem, least_stages: int, every_barrier: bool) -> None:
+    """Seeks cuts at about `places` places: in each window of the order, where the fewest bytes cross."""
+
+    def __init__(self, problem: Problem, places: int, every_barrier: bool) -> None:
         self.problem, self.every_barrier = problem, every_barrier
         edges, tasks = problem.edges, len(problem.tasks)
         self.rank = np.argsort(problem.rankings[IN_GRAPH_ORDER]).astype(np.int64)
@@ -154,7 +155,7 @@ class Splitter:
         crossing = np.bincount(source[tensors] + 1, sizes, tasks + 1) - np.bincount(
             target[last_use[tensors]] + 1, sizes, tasks + 1
         )
-        self.places = self._choose_places(np.cumsum(crossing), max(_PLACES, 2 * least_stages))
+        self.places = self._choose_places(np.cumsum(crossing), places)
         self.stretches = np.zeros((len(self.places),) * 2, _STRETCH)
         scratch = np.full((2, max(tasks, len(edges))), -1)
         weight_seen = np.full(problem.limits["shared_weights"][0], -1)
@@ -183,9 +184,14 @@ class Splitter:
         terms = np.array([cores, capacity, self.every_barrier, memory_price, skip_price], np.float64)
         table, cuts = np.empty((4, stages + 1, len(self.places))), np.zeros(stages + 1, np.int64)
         low = max(float(whole["work"]) / cores, float(self.problem.tasks["cost"].max()), 1.0)
-        high = 2 * (low + whole["work"] + stages * float(self.stretches["memory"].max()))
-        if not _cut(self.stretches, high, terms, table, cuts):
-            return None
+        most = 2 * (low + whole["work"] + stages * float(self.stretches["memory"].max()))
+        # Tight periods are the quickest to rule out, so the first feasible one is sought from below.
+        low = max(low, float(whole["path"]) / stages if self.every_barrier else 0) / _STEP
+        high, step = low * _STEP**2, _STEP
+        while not _cut(self.stretches, high, terms, table, cuts):
+            if high > most:
+                return None
+            low, high, step = high, high * step, step * _STEP
         while high > low * 1.01:
             middle = (low * high) ** 0.5
             low, high = (low, middle) if _cut(self.stretches, middle, terms, table, cuts) else (middle, high)

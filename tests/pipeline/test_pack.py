@@ -115,3 +115,10 @@ def test_a_first_schedule_is_no_worse_than_the_exact_partition(seed):
 def test_more_stages_than_tasks_or_cores_are_refused():
     with pytest.raises(DoesNotFit, match="3 tasks and 5 cores: ask for at most 3"):
         first_schedule(chain([1, 2, 3]), mesh_target(), SearchOptions(stages=4))
+
+
+def test_many_stages_are_cut_finely():
+    graph, target = chain([1000 + 370 * task % 900 for task in range(600)]), mesh_target(50)
+    even = sum(task.cost_ns for task in graph.tasks) / 50
+    # Each stage adds a load and a store, and may be one task over.
+    assert period_of(graph, first_schedule(graph, target), target).ns < even + 100 + 1900
