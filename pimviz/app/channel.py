@@ -33,8 +33,7 @@ class Edit(Record):
     phase: Phase | None
 
 
-def _board_after(work: Work, edit: Edit) -> bytes:
-    act(work, edit.edit)
+def _board(work: Work) -> bytes:
     return message("board", board_data(work))
 
 
@@ -67,11 +66,13 @@ class _Conversation:
 
     async def _edit(self, edit: Edit) -> None:
         if work := BY_TOKEN.get(edit.work):
-            await self._socket.send_bytes(await asyncio.to_thread(_board_after, work, edit))
+            await asyncio.to_thread(act, work, edit.edit)
+            # The timeline takes longer to draw, and the board's data is made meanwhile.
             if edit.phase:
                 # The rerun that follows shows the refusal.
                 with suppress(PimvizError):
                     await self._socket.send_bytes(await asyncio.to_thread(_timeline, work, edit.phase))
+            await self._socket.send_bytes(await asyncio.to_thread(_board, work))
         await self._socket.send_json({"edited": True})
 
     async def _answer(self, question: Question) -> None:
