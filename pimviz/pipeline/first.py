@@ -112,6 +112,12 @@ class _Planner:
             plan, misfit = self._packed(budgets)
             if misfit is None:
                 self.consider(plan)
+                # Fewer cores have fewer peers, and so need fewer registers.
+                while self.trials.draft.totals["overfull_core"][0] >= 0 and (budgets > least).any():
+                    budgets = np.maximum(budgets // 2, least)
+                    plan, misfit = self._packed(budgets)
+                    if misfit is None:
+                        self.consider(plan)
                 return
             least[misfit] = least_budget(self.problem, plan, self.bench, misfit, int(budgets[misfit]) + 1)
 

@@ -35,6 +35,9 @@ from pimviz.pipeline.problem import Problem
 
 # A core's `turn` while it has nothing to do until another core acts.
 _PARKED = 2**62
+# A core looks at this many of its open transfers. The oldest of all heads both ends' lists, so
+# none is stranded.
+_LOOKAHEAD = 32
 
 
 @helper
@@ -156,7 +159,8 @@ def _try_transfer(problem: Problem, plan: Plan, draft: Draft, index: int, now: i
     core: Row = draft.cores[index]
     may_send = eager or not _has_inputs(problem, draft, core)
     item, previous, soonest = core.transfers, NONE, _PARKED
-    while item >= 0:
+    looked = 0
+    while item >= 0 and looked < _LOOKAHEAD:
         row, receiving = item >> 1, item & 1
         edge, route = problem.edges[row], draft.routes[row]
         following = route.next_in if receiving else route.next_out
@@ -170,6 +174,7 @@ def _try_transfer(problem: Problem, plan: Plan, draft: Draft, index: int, now: i
             _set_turn(draft, peer, other.clock)
             return -1
         else:
+            looked += 1
             previous, soonest = item, soonest if receiving else min(soonest, other.clock)
         item = following
     return soonest

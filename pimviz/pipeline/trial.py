@@ -63,7 +63,8 @@ def _run(
                 )
                 break
             if clock.slowest_round < to_round:
-                mean = max(mean, clock.now / (clock.slowest_round + 1))
+                # Too uneven to measure at all, it may be too uneven for a full run as well.
+                mean = max(mean, clock.now / (clock.slowest_round + 1)) if since_round else inf
                 break
             mean = (clock.now - since_ns) / (clock.slowest_round - since_round)
             if to_round == _EARLY_ROUNDS + depth and mean > cutoff * _HOPELESS:

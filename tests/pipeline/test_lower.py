@@ -10,6 +10,7 @@ from pimviz.model.target import Target
 from pimviz.pipeline.evaluate import evaluate, period_of, stage_bounds
 from pimviz.pipeline.lower import lower
 from pimviz.timing.simulate import measure
+from tests.oracles.protocol_checker import check_program
 from tests.pipeline.cases import awkward_graph, awkward_target, random_schedule
 from tests.support import DATA, SAMPLES, chain, mesh_target, read_json
 
@@ -98,3 +99,15 @@ def test_times_that_would_overflow_are_refused():
     graph = chain([1, 1], size=10**14)
     with pytest.raises(InputError, match="too long to time exactly"):
         lower(graph, a_core_each(graph, (0, 1)), mesh_target(2, memory=memory))
+
+
+@pytest.mark.parametrize("barrier", ["every", "first"])
+def test_a_crowd_of_open_transfers_is_worked_off(barrier):
+    rng = random.Random(1)
+    tasks = tuple(Task(id=f"t{at}", cost_ns=rng.randint(0, 500)) for at in range(90))
+    pairs = [(one, two) for two in range(30, 90) for one in range(two // 30 * 30 - 30, two // 30 * 30)]
+    graph = Graph(tasks, tuple(Edge(source=f"t{one}", target=f"t{two}", bytes=8) for one, two in pairs))
+    core_of = {task.id: rng.randrange(1, 12) if at else 0 for at, task in enumerate(tasks)}
+    schedule = Schedule(core_of=core_of, stage_of_core=(0,) + (1,) * 11, protocol="lean", barrier=barrier)
+    target = mesh_target(12)
+    check_program(lower(graph, schedule, target).to_json(), graph, schedule, target, 1, adversaries=1)

@@ -122,3 +122,19 @@ def test_many_stages_are_cut_finely():
     even = sum(task.cost_ns for task in graph.tasks) / 50
     # Each stage adds a load and a store, and may be one task over.
     assert period_of(graph, first_schedule(graph, target), target).ns < even + 100 + 1900
+
+
+@pytest.mark.parametrize(("registers", "stages"), [(0, None), (3, 3)])
+def test_scarce_registers_are_met_with_fewer_cores(registers, stages):
+    wide = fan(40)
+    joins = tuple(Edge(source=task.id, target="out", bytes=64) for task in wide.tasks[1:])
+    graph = Graph((*wide.tasks, Task(id="out", cost_ns=10)), wide.edges + joins)
+    target = mesh_target(16, registers=registers)
+    schedule = first_schedule(graph, target, SearchOptions(stages=stages))
+    assert period_of(graph, schedule, target).ns < 42_000
+
+
+def test_unconnected_tasks_of_very_different_lengths_are_scheduled():
+    tasks = tuple(Task(id=f"t{ns}", cost_ns=ns, load_bytes=1) for ns in (1, 10**9, 5))
+    graph, target = Graph(tasks, ()), mesh_target(3)
+    assert period_of(graph, first_schedule(graph, target), target).ns < 10**9 + 100
