@@ -36,6 +36,7 @@ EVENT = np.dtype(
 )
 REGISTER = np.dtype([("preset", "i8"), ("number", "i8"), ("core", "i8")])
 
+_OWN_DATA: dict[int, str] = {Op.LOAD: "the input of ", Op.STORE: "the output of "}
 _FIELDS = {
     "work": ("ns",),
     "signal": ("count", "peer", "register"),
@@ -114,17 +115,16 @@ class Program:
 
     def task_of(self, event: int) -> str | None:
         """The id of the task that an event works on, or loads or stores for."""
-        tag = self.events["tag"][event]
+        *_, tag, _ = self.events.item(event)
         return self.tasks[tag] if tag >= 0 else None
 
     def subject(self, event: int) -> str:
         """The task or the data that an event is about, in words, or an empty string."""
-        tag, carries = self.events["tag"][event], self.events["carries"][event]
+        _, op, _, _, _, tag, carries = self.events.item(event)
         if carries >= 0 and self.edge_names:
             return self.edge_names[carries]
         name = (self.task_names or self.tasks)[tag] if tag >= 0 else ""
-        op = self.events["op"][event]
-        return name and {Op.LOAD: f"the input of {name}", Op.STORE: f"the output of {name}"}.get(op, name)
+        return name and _OWN_DATA.get(op, "") + name
 
     def describe(self, event: int) -> str:
         """An event in a few words."""

@@ -76,20 +76,20 @@ class _OnDemand(Sequence[Item]):
     """A sequence whose items are worked out when asked for, since few ever are."""
 
     def __init__(self, length: int, item: Callable[[int], Item]) -> None:
-        self.length, self.item = length, item
+        self.positions, self.item = range(length), item
 
     def __len__(self) -> int:
-        return self.length
+        return len(self.positions)
 
     def __getitem__(self, position: Any) -> Any:
-        return self.item(range(self.length)[position])
+        return self.item(self.positions[position])
 
 
 class _Subjects:
     """What the `carries` field of an event stands for."""
 
     def __init__(self, graph: Graph, problem: Problem, draft: Draft) -> None:
-        self.tasks, self.edges = graph.tasks, problem.edges
+        self.tasks, self.edges, self.sources = graph.tasks, problem.edges, problem.edges["source"]
         self.carrier, self.stored = draft.routes["carrier"].copy(), draft.routes["stored"] > 0
 
     def task_name(self, task: int) -> str:
@@ -110,7 +110,7 @@ class _Subjects:
             return "a free buffer" if subject == CREDIT else "the stage's barrier"
         if subject in (OWN_INPUT, OWN_OUTPUT):
             return f"the {'input' if subject == OWN_INPUT else 'output'} of {self.task_name(row)}"
-        return f"the output of {self.task_name(self.edges['source'][row])}"
+        return f"the output of {self.task_name(self.sources.item(row))}"
 
 
 def program_of(graph: Graph, problem: Problem, draft: Draft) -> Program:

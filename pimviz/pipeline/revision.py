@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 from typing import Self
 
@@ -11,17 +12,17 @@ from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.pipeline.budgets import Demand, balanced, demands, fitted, neighbours
-from pimviz.pipeline.evaluate import stage_bounds
-from pimviz.pipeline.lower import lower
+from pimviz.pipeline.lower import lower_plan, register_misfit
 from pimviz.pipeline.pack import least_cores, pack
-from pimviz.timing.simulate import measure
+from pimviz.pipeline.plan import plan_of
+from pimviz.pipeline.problem import problem_of
+from pimviz.pipeline.trial import Trials
 
 SPARE = -1
 
 # An edit must keep up with a drag, so it packs at most this many tasks in all, over at most so many tries.
 _TASKS_TRIED = 1_600
 _MOST_TRIES = 12
-_QUICK_ROUNDS = 32
 
 
 @dataclass
@@ -135,18 +136,22 @@ class Revision:
 
     def quickest(self, choices: Sequence[Schedule]) -> Schedule:
         """The best by a short run, of the few with the lowest bounds."""
-        likely = sorted(choices, key=self._bound_ns)[:3]
+        likely = sorted(choices, key=lambda schedule: self._quick_ns(schedule, 0))[:3]
         return min(likely, key=self._quick_ns) if len(likely) > 1 else likely[0]
-
-    def _bound_ns(self, schedule: Schedule) -> int:
-        return stage_bounds(self.graph, schedule, self.target).period_ns
 
     def _quick_ns(self, schedule: Schedule, rival_ns: float = inf) -> float:
         """The period by a short run. A bound serves for a large graph, or if it already loses to a rival."""
-        bound_ns = self._bound_ns(schedule)
-        if bound_ns >= rival_ns or 2 * len(self.graph.tasks) > _TASKS_TRIED:
-            return bound_ns
-        return measure(lower(self.graph, schedule, self.target), self.target, rounds=_QUICK_ROUNDS).ns
+        problem, trials = problem_of(self.graph, self.target), self._trials
+        plan = plan_of(problem, self.graph, schedule)
+        if not lower_plan(problem, plan, trials.draft):
+            raise register_misfit(problem, plan, trials.draft)
+        if trials.bound_ns >= rival_ns or 2 * len(self.graph.tasks) > _TASKS_TRIED:
+            return trials.bound_ns
+        return trials.period(rival_ns)[0]
+
+    @cached_property
+    def _trials(self) -> Trials:
+        return Trials(problem_of(self.graph, self.target))
 
     def demands(self) -> list[Demand]:
         """Raises DoesNotFit."""

@@ -54,7 +54,7 @@ def phrase_template(kind: Kind, op: int, named: bool) -> str:
 
 def phrase(program: Program, event: int, kind: Kind) -> str:
     """What happens in one kind of span of an event, as a sentence without its full stop."""
-    amount, op, core, peer, _, _, _ = program.events[event].item()
+    amount, op, core, peer, _, _, _ = program.events.item(event)
     subject = program.subject(event)
     size = format_bytes(amount) if op >= Op.STORE else ""
     return phrase_template(kind, op, bool(subject)).format(core, peer, subject, size)

@@ -4,7 +4,6 @@ import json
 import re
 import struct
 from collections.abc import Callable, Mapping
-from dataclasses import fields, is_dataclass
 from functools import cache, partial
 from importlib.resources import files
 from typing import Any
@@ -76,8 +75,8 @@ def encode(data: object) -> bytes:
     blobs = bytearray()
 
     def plain(value: Any) -> object:
-        if is_dataclass(value):
-            return {field.name: getattr(value, field.name) for field in fields(value)}
+        if names := getattr(value, "__dataclass_fields__", None):
+            return {name: getattr(value, name) for name in names}
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray):
