@@ -37,7 +37,6 @@ def act(work: Work, event: dict[str, Any]) -> None:
     """Do what the user asked of the board. A refusal becomes the work's notice."""
     details = dict(event)
     action, revision = details.pop("action"), details.pop("revision")
-    work.answers += 1
     with work.refusing():
         match action:
             case "undo":
@@ -52,6 +51,7 @@ def act(work: Work, event: dict[str, Any]) -> None:
                 _EDITS[action](work, **details)
             case _:
                 work.notice = Notice(_STALE, refusal=True)
+    work.answers += 1
 
 
 def _group(work: Work, grouping: Grouping) -> None:
@@ -59,12 +59,12 @@ def _group(work: Work, grouping: Grouping) -> None:
 
 
 def board_data(work: Work) -> dict[str, object]:
-    now, before, after = work.now, work.before, work.after
+    version, now, before, after = work.version, work.now, work.before, work.after
     entry, network, lesson = now.entry, work.network, LESSONS.get(work.sample or "")
     return {
         "work": work.token,
         "revision": entry.number,
-        "answers": work.answers,
+        "version": version,
         "channel": CHANNEL,
         "figures": timing_figures(now.evaluation.timing, now.bound.ns, before.period_ns if before else None),
         "headline": now.summary.headline,

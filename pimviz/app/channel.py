@@ -38,10 +38,8 @@ def _board(work: Work) -> bytes:
 
 
 def _timeline(work: Work, phase: Phase) -> bytes:
-    evaluation = work.now.evaluation
-    return message(
-        "timeline", timeline_data(evaluation, evaluation.target, phase, TIMELINE_HEIGHT, work.answers)
-    )
+    version, evaluation = work.version, work.now.evaluation
+    return message("timeline", timeline_data(evaluation, evaluation.target, phase, TIMELINE_HEIGHT, version))
 
 
 class _Conversation:

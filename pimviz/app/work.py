@@ -182,6 +182,11 @@ class Work(Opened):
         return self.sample is None or len(self.history.entries) > 1
 
     @property
+    def version(self) -> tuple[str, int]:
+        """Orders what the page is sent. Read it before the state that it goes with."""
+        return self.token, self.answers
+
+    @property
     def grouping(self) -> Grouping:
         return suited(self.now.entry.graph, self.chosen_grouping)
 

@@ -160,3 +160,34 @@ def test_cores_follow_a_cut_or_stay_and_cuts_and_budgets_change_by_pointer(page,
     app.cut(1).locator(".grip").click()
     app.press("Remove cut")
     expect(cores).to_have_text(["2 cores", "6 cores"])
+
+
+def test_a_late_rerun_does_not_put_back_an_earlier_schedule(page, server):
+    held, holding, ends = [], [], []
+
+    def delay(browser_end):
+        ends.append(browser_end)
+        server_end = browser_end.connect_to_server()
+        server_end.on_message(lambda message: (held.append if holding else browser_end.send)(message))
+
+    page.route_web_socket("**/_stcore/stream", delay)
+    app = Explorer(page, f"{server}?sample=lesson-balance")
+
+    def step_left():
+        before = app.period.get_attribute("data-ns")
+        app.cut(0).press("ArrowLeft")
+        app.cut(0).press("Enter")
+        expect(app.board).not_to_contain_class("busy")
+        expect(app.period).not_to_have_attribute("data-ns", before)
+        page.wait_for_timeout(1000)
+
+    holding.append(True)
+    step_left()
+    first_rerun = list(held)
+    step_left()
+    latest = app.period_ns()
+    assert first_rerun
+    for message in first_rerun:
+        ends[-1].send(message)
+    page.wait_for_timeout(1000)
+    assert app.period_ns() == latest

@@ -34,14 +34,14 @@ def pipeline_page(work: Work, open_sample: Callable[[str], object]) -> None:
             work.search.collect(work)
         if work.sweep:
             work.sweep.collect()
-    evaluation = work.now.evaluation
+    version, evaluation = work.version, work.now.evaluation
     board(work, open_sample)
     with st.container(key="progress"):
         if work.search and work.search.job:
             search_progress(work.search)
     tabs: dict[str, Callable[[], object]] = {
         "Timeline": lambda: timeline_panel(
-            evaluation, evaluation.target, height=TIMELINE_HEIGHT, version=work.answers
+            evaluation, evaluation.target, height=TIMELINE_HEIGHT, version=version
         ),
         "Critical cycle": lambda: cycle_panel(evaluation),
         "Search tree": lambda: search_tab(work),

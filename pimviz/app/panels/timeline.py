@@ -19,6 +19,7 @@ from pimviz.views.timeline import deadlock_timeline, fill_timeline, steady_timel
 _CHROME, _TALLEST_ROW = 92, 48
 
 Phase = Literal["steady", "fill"]
+Version = tuple[str, int] | None
 
 
 def _bars_data(timeline: Timeline, height: int) -> dict[str, object]:
@@ -55,16 +56,16 @@ def bars_panel(
 
 
 def timeline_data(
-    result: Result, target: Target, phase: Phase, height: int, version: int
+    result: Result, target: Target, phase: Phase, height: int, version: Version
 ) -> dict[str, object]:
-    """What `timeline_panel` sends. A new `version` makes it replace what was shown ahead of a rerun."""
+    """What `timeline_panel` sends. `version` orders it against what was shown ahead of a rerun."""
     timeline = fill_timeline(result, target) if phase == "fill" else steady_timeline(result)
     return _bars_data(timeline, height) | {"phase": phase, "version": version}
 
 
 @st.fragment
 def timeline_panel(
-    result: Result, target: Target, *, key: str = "timeline", height: int = HEIGHT, version: int = 0
+    result: Result, target: Target, *, key: str = "timeline", height: int = HEIGHT, version: Version = None
 ) -> None:
     """The steady state, or the fill when the user asks for it."""
     kept = f"{key}_phase"

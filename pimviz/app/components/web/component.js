@@ -26,6 +26,11 @@ function sameBytes(a, b) {
   return true;
 }
 
+/** A rerun that began before an edit may end after the edit's answer has been shown. */
+function isOlder(data, shown) {
+  return Boolean(data?.version && shown?.version) && data.version[0] === shown.version[0] && data.version[1] < shown.version[1];
+}
+
 const views = (globalThis.pimvizViews ??= new Map());
 
 /** The data that the view with this key shows, if there is one on the page. */
@@ -65,8 +70,10 @@ export function define(setUp) {
     // Streamlit also calls with the bytes that it gave before, which must not replace early ones.
     const fresh = !sameBytes(self.delivered, bytes);
     self.delivered = bytes;
-    if (fresh && !sameBytes(self.shown, bytes)) {
-      const { key, data } = decode(bytes);
+    const decoded = fresh && !sameBytes(self.shown, bytes) && decode(bytes);
+    const outdated = decoded && isOlder(decoded.data, self.data);
+    if (decoded && !outdated) {
+      const { key, data } = decoded;
       if (!self.root) {
         self.root = parentElement.appendChild(el("div", { class: "view", "data-view": key }));
         const memories = (globalThis.pimvizMemory ??= new Map());
@@ -77,7 +84,7 @@ export function define(setUp) {
       }
       draw(self, bytes, data);
     } else if (self.theme.paper !== paper) draw(self, self.shown, decode(self.shown).data);
-    if (fresh) self.root.toggleAttribute("data-early", false);
+    if (fresh && !outdated) self.root.toggleAttribute("data-early", false);
     return () => {
       self.life.abort();
       self.root.remove();
