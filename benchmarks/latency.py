@@ -1,7 +1,7 @@
 """The explorer's latency in headless Chromium, beside a stock `st.slider` and `px.timeline`.
 
 Each time runs from the input event to the frame that shows its result. With `--memory`, it measures the
-server's memory over 1,000 edits instead.
+server's memory over 2,000 edits instead.
 """
 
 import argparse
@@ -214,8 +214,8 @@ def memory(browser, served):
     print("| Edits | Server memory |\n|--:|--:|")
     with fresh_page(browser) as page:
         app = Explorer(page, f"{served.url}?sample=lesson-balance")
-        for done in range(200, 1_001, 200):
-            app.board.evaluate(EDITS, 200)
+        for done in range(400, 2_001, 400):
+            app.board.evaluate(EDITS, 400)
             print(f"| {done:,} | {psutil.Process(served.pid).memory_info().rss / 1e6:.1f} MB |", flush=True)
 
 

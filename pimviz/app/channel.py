@@ -48,7 +48,7 @@ class _Conversation:
         self._hold: Hold | None = None
         self._busy_until = 0.0
         self._wanted: asyncio.Queue[tuple[Hold, int, Schedule]] = asyncio.Queue()
-        self._holds: asyncio.Queue[Hold] = asyncio.Queue()
+        self._new_hold = asyncio.Event()
 
     async def listen(self) -> None:
         while True:
@@ -78,7 +78,7 @@ class _Conversation:
         try:
             if self._hold is None or self._hold.question.hold != question.hold:
                 self._hold = Hold(question)
-                self._holds.put_nowait(self._hold)
+                self._new_hold.set()
             if question.position is not None:
                 answer, moved = await asyncio.to_thread(self._hold.bound, question.position)
                 if moved:
@@ -105,9 +105,12 @@ class _Conversation:
 
     async def send_landscapes(self) -> None:
         while True:
-            hold = await self._holds.get()
-            points = hold.landscape()
+            await self._new_hold.wait()
             await self._pause()
+            self._new_hold.clear()
+            if (hold := self._hold) is None:
+                continue
+            points = hold.landscape()
             while hold is self._hold and (point := await asyncio.to_thread(next, points, None)):
                 await self._send(hold, point)
                 await self._pause()
