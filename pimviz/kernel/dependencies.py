@@ -85,7 +85,7 @@ def needed(ops: Ops, wanted: NDArray[np.int32], rendezvous: tuple[int, ...] = ()
     across = np.flatnonzero(source != target)
     across = across[np.argsort(producer[across], kind="stable")]
     pairs = np.empty(len(across), PAIR)
-    for name, column in zip(PAIR.names or (), (producer, consumer, source, target), strict=False):
-        pairs[name] = column[across]
+    pairs["producer"], pairs["consumer"] = producer[across], consumer[across]
+    pairs["source"], pairs["target"] = source[across], target[across]
     pairs["event"] = np.arange(1, len(pairs) + 1)
     return Dependencies(pairs, consumer[source == target], known, int((wanted >= 0).sum()) - len(consumer))
