@@ -80,7 +80,7 @@ def timing_fields(timing: Timing, bound_ns: float, bound_of: str) -> list[tuple[
 def print_cycle(timing: Timing, most: int = 8) -> None:
     """The longest steps of the critical cycle, in their order."""
     cycle = timing.critical_cycle
-    shown = sorted(sorted(range(len(cycle.steps)), key=lambda at: -cycle.steps[at].ns)[:most])
+    shown = cycle.steps.longest(most)
     title = f"Critical cycle over {counted(cycle.samples, 'sample')}" + (
         "" if cycle.exact else ", as measured"
     )

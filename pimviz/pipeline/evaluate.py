@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from pimviz.model.graph import Graph
 from pimviz.model.program import Program
 from pimviz.model.schedule import Schedule
@@ -18,6 +20,12 @@ class Evaluation:
     schedule: Schedule = field(repr=False)
     program: Program = field(repr=False, compare=False)
     timing: Timing
+
+    @property
+    def cycle_ns_by_stage(self) -> list[int]:
+        """The time that the critical cycle spends on each stage's cores."""
+        steps, stages = self.timing.critical_cycle.steps, np.array(self.schedule.stage_of_core)
+        return steps.ns_by(stages[steps.core], stages.max() + 1)
 
 
 @dataclass(frozen=True)

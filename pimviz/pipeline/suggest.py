@@ -105,7 +105,7 @@ def _move_edits(evaluation: Evaluation, summary: Summary, options: SearchOptions
     graph, period = evaluation.graph, evaluation.timing.period.ns
     problem = problem_of(graph, evaluation.target)
     guide = new_guide(problem, options.seed, 0, options.stage_range(graph, evaluation.target))
-    critical = {graph.index[step.task] for step in evaluation.timing.critical_cycle.steps if step.task}
+    critical = {graph.index[task] for task in evaluation.timing.critical_cycle.steps.tasks()}
     aim_at(guide, np.array(sorted(critical), np.int64))
     chain = new_chain(problem, without_spares(plan_of(problem, graph, evaluation.schedule)), guide, 0, period)
     state, trials = chain.state[0], Trials(problem)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
+import numpy as np
+
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.model.units import listed
 from pimviz.pipeline.edits import listing
 from pimviz.pipeline.evaluate import Evaluation, StageBounds, stage_bounds
+from pimviz.timing.spans import CAUSES
 
 Route = Literal["core", "link", "memory"]
 
@@ -158,12 +161,9 @@ def _tying_edges(evaluation: Evaluation, bounds: StageBounds) -> tuple[int, ...]
     """
     schedule, steps = evaluation.schedule, evaluation.timing.critical_cycle.steps
     unexplained = max(*bounds.stage_ns, bounds.memory_ns) < (1 - _WORTH_NAMING) * evaluation.timing.period.ns
-    credited = {
-        (after.core, step.core)
-        for step, after in zip(steps, steps[1:] + steps[:1], strict=True)
-        if schedule.stage_of_core[step.core] - schedule.stage_of_core[after.core] > (step.cause != "sync")
-        and (step.cause == "sync" or unexplained)
-    }
+    stages, signals = np.array(schedule.stage_of_core)[steps.core], steps.cause == CAUSES.index("sync")
+    back = (stages - np.roll(stages, -1) > ~signals) & (signals | unexplained)
+    credited = set(zip(np.roll(steps.core, -1)[back].tolist(), steps.core[back].tolist(), strict=True))
     return tuple(
         position
         for position, edge in enumerate(evaluation.graph.edges)
@@ -173,9 +173,7 @@ def _tying_edges(evaluation: Evaluation, bounds: StageBounds) -> tuple[int, ...]
 
 def _limit(evaluation: Evaluation, tying_edge: int | None) -> tuple[int, str]:
     timing = evaluation.timing
-    by_stage: Counter[int] = Counter()
-    for step in timing.critical_cycle.steps:
-        by_stage[evaluation.schedule.stage_of_core[step.core]] += step.ns
+    by_stage = Counter({stage: ns for stage, ns in enumerate(evaluation.cycle_ns_by_stage) if ns})
     if not by_stage.total():
         return 0, "A sample takes no time."
     limiting = by_stage.most_common(1)[0][0]

@@ -1,72 +1,52 @@
 """The critical cycle: go back from the slowest core to whatever released each step last."""
 
-from functools import cache
 from math import gcd
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pimviz.compiled import kernel
 from pimviz.model.program import Program
-from pimviz.model.units import format_ns
 from pimviz.timing.dependencies import DependencyBound
 from pimviz.timing.recording import Recording
-from pimviz.timing.result import CriticalCycle, Step
-from pimviz.timing.spans import CAUSE_OF_KIND, FIRST_BLOCKED, Cause, Kind
-from pimviz.timing.trace import phrase
+from pimviz.timing.result import CriticalCycle
+from pimviz.timing.spans import Kind
+from pimviz.timing.steps import Rows, Steps
 
-Rows = NDArray[np.int64]
-
-NO_CYCLE = CriticalCycle(1, True, (), np.empty(0, np.int64))
-_KINDS = tuple(Kind)
-_OVERHEAD = (Kind.ISSUE, Kind.SIGNAL)
+_VISITED = -2
 
 
 def _keys(spans: NDArray[np.void]) -> Rows:
     """A number for each kind of span of each event, the same in every round."""
-    return spans["event"].astype(np.int64) * len(_KINDS) + spans["kind"]
+    return spans["event"].astype(np.int64) * len(Kind) + spans["kind"]
 
 
-def _steps(program: Program, rows: Rows, keys: Rows, times: Rows) -> tuple[Step, ...]:
-    """Steps from a closed walk, given in the order of time with the rows that show it."""
+def _steps(program: Program, rows: Rows, keys: Rows, times: Rows) -> Steps:
+    return Steps(program, rows, keys // len(Kind), keys % len(Kind), times)
 
-    @cache
-    def describe(key: int, ns: int, next_kind: Kind | None, next_core: int) -> tuple[Cause, str, str | None]:
-        event, kind = key // len(_KINDS), _KINDS[key % len(_KINDS)]
-        cause, text = CAUSE_OF_KIND[kind], phrase(program, event, kind)
-        if next_kind == Kind.QUEUE:
-            cause, text = "contention", f"{text}, while core {next_core} queues behind it"
-        elif next_kind == Kind.PORT:
-            cause, text = "link", f"{text}, holding up the port of core {next_core}"
-        return cause, f"{text}: {format_ns(ns)}.", None if kind == Kind.ISSUE else program.task_of(event)
 
-    kinds = [_KINDS[number] for number in (keys % len(_KINDS)).tolist()]
-    cores = program.events["core"][keys // len(_KINDS)].tolist()
-    walk = zip(
-        rows.tolist(),
-        keys.tolist(),
-        times.tolist(),
-        kinds,
-        cores,
-        kinds[1:] + kinds[:1],
-        cores[1:] + cores[:1],
-        strict=True,
-    )
-    steps: list[Step] = []
-    run_ns = run_row = 0
-    for position, (row, key, ns, kind, core, next_kind, next_core) in enumerate(walk, 1):
-        if kind >= FIRST_BLOCKED:
-            continue
-        if kind in _OVERHEAD and next_kind in _OVERHEAD and next_core == core and position < len(kinds):
-            # A run of tiny steps reads better as one.
-            run_ns, run_row = run_ns + ns, run_row if run_ns else row
-        elif run_ns:
-            text = f"Core {core} issues events and signals: {format_ns(run_ns + ns)}."
-            steps.append(Step(core, run_ns + ns, "sync", text, None, run_row))
-            run_ns = 0
-        else:
-            held_up = (next_kind, next_core) if next_kind >= Kind.PORT else (None, -1)
-            steps.append(Step(core, ns, *describe(key, ns, *held_up), row))
-    return tuple(steps)
+def no_cycle(program: Program) -> CriticalCycle:
+    """For a program whose samples take no time."""
+    nothing = np.empty(0, np.int64)
+    return CriticalCycle(1, True, _steps(program, nothing, nothing, nothing), nothing)
+
+
+@kernel
+def _follow(parents: Rows, row: int, walk: Rows) -> tuple[int, int]:
+    """Fill `walk`, using up `parents`. Gives its length and the row that it came back to, or -1."""
+    length = 0
+    while row >= 0 and parents[row] != _VISITED:
+        walk[length] = row
+        length += 1
+        parents[row], row = _VISITED, parents[row]
+    return length, row
+
+
+def _walk_back(parents: Rows, last: int) -> Rows:
+    """The rows that lead to the last, earliest first. If they run into a loop, that loop alone."""
+    walk = np.empty_like(parents)
+    length, again = _follow(parents, last, walk)
+    return walk[(walk[:length] == again).argmax() : length][::-1]
 
 
 def _shown_rows(recording: Recording, keys: Rows) -> Rows:
@@ -77,11 +57,10 @@ def _shown_rows(recording: Recording, keys: Rows) -> Rows:
     return rows[first[np.searchsorted(known, keys).clip(max=len(known) - 1)]]
 
 
-def _steps_of_spans(program: Program, recording: Recording, rows: Rows) -> tuple[Step, ...]:
+def _steps_of_spans(program: Program, recording: Recording, rows: Rows) -> Steps:
     """A step whose own span is not for show points at the same step of another sample."""
-    spans = recording.spans
-    keys = _keys(spans)[rows]
-    times = spans["end"][rows] - spans["start"][rows]
+    spans = recording.spans.take(rows)
+    keys, times = _keys(spans), spans["end"] - spans["start"]
     if (hidden := rows >= recording.shown).any():
         rows = np.where(hidden, _shown_rows(recording, keys), rows)
     return _steps(program, rows, keys, times)
@@ -105,12 +84,7 @@ def proved_cycle(program: Program, recording: Recording) -> CriticalCycle:
     window, base, steady = recording.window, recording.window_start, recording.steady
     size = len(window)
     parents = window["parent"].astype(np.int64) - base
-    seen: dict[int, int] = {}
-    phase = _last_span(recording) - base
-    while phase not in seen:
-        seen[phase] = len(seen)
-        phase = parents.item(phase) % size
-    phases = np.array(list(seen)[seen[phase] :][::-1])
+    phases = _walk_back(parents % size, (_last_span(recording) - base) % size)
     samples = -int((parents[phases] // size).sum()) * steady.pace.samples
     on_cycle = np.zeros(size, np.bool_)
     on_cycle[phases] = True
@@ -120,7 +94,7 @@ def proved_cycle(program: Program, recording: Recording) -> CriticalCycle:
     rows = anchor + (base + phases - anchor) % size
     first = int((rows + len(recording.spans) * (window["kind"][phases] != Kind.WORK.value)).argmin())
     rows = np.roll(np.where(rows < len(recording.spans), rows, rows - size), -first)
-    turns = _turns(_keys(window)[np.roll(phases, -first)], samples)
+    turns = _turns(_keys(window.take(np.roll(phases, -first))), samples)
     steps = _steps_of_spans(program, recording, rows[: len(rows) // turns])
     return CriticalCycle(samples // turns, True, steps, overlay)
 
@@ -128,24 +102,20 @@ def proved_cycle(program: Program, recording: Recording) -> CriticalCycle:
 def measured_cycle(program: Program, recording: Recording) -> CriticalCycle:
     """The same walk over the recorded rounds, cut to the longest stretch between two runs of one step."""
     spans = recording.spans
-    parents = spans["parent"]
-    chain = [_last_span(recording)]
-    while (parent := parents.item(chain[-1])) >= 0:
-        chain.append(parent)
-    rows = np.array(chain[::-1])
-    _, firsts, alike = np.unique(_keys(spans)[rows], return_index=True, return_inverse=True)
+    rows = _walk_back(spans["parent"].astype(np.int64), _last_span(recording))
+    _, firsts, alike = np.unique(_keys(spans.take(rows)), return_index=True, return_inverse=True)
     rounds = spans["round"][rows]
     gained = rounds - rounds[firsts[alike]]
     end = int(gained.argmax())
     steps = _steps_of_spans(program, recording, rows[firsts[alike[end]] : end] if gained[end] else rows)
-    samples = max(round(sum(step.ns for step in steps) / recording.steady.ns), 1)
+    samples = max(round(int(steps.ns.sum()) / recording.steady.ns), 1)
     return CriticalCycle(samples, False, steps, rows[rows < recording.shown])
 
 
 def dependency_cycle(program: Program, recording: Recording, bound: DependencyBound) -> CriticalCycle:
     """The cycle of a part whose dependencies alone set its period."""
     events, kinds, times = bound.steps.T
-    keys = events * len(_KINDS) + kinds
+    keys = events * len(Kind) + kinds
     overlay = np.flatnonzero(np.isin(_keys(recording.spans[: recording.shown]), keys))
     return CriticalCycle(
         bound.samples, True, _steps(program, _shown_rows(recording, keys), keys, times), overlay

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pimviz.model.units import format_ns
 from pimviz.timing.spans import CAUSES, Cause
+from pimviz.timing.steps import Steps
 from pimviz.timing.trace import Trace
 
 Tie = Literal["low", "high"]
@@ -32,33 +33,19 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Step:
-    """One step of the critical cycle. `span` is a row of the trace that shows it."""
-
-    core: int
-    ns: int
-    cause: Cause
-    text: str
-    task: str | None
-    span: int
-
-
-@dataclass(frozen=True)
 class CriticalCycle:
     """Steps, each released by the one before. If `exact`, they sum to the period times `samples`."""
 
     samples: int
     exact: bool
-    steps: tuple[Step, ...]
+    steps: Steps
     spans: NDArray[np.int64] = field(repr=False, compare=False)
 
     @cached_property
     def by_cause(self) -> dict[Cause, float]:
         """Nanoseconds a sample, by cause."""
-        totals = dict.fromkeys(CAUSES, 0)
-        for step in self.steps:
-            totals[step.cause] += step.ns
-        return {cause: ns / self.samples for cause, ns in totals.items()}
+        totals = self.steps.ns_by(self.steps.cause, len(CAUSES))
+        return {cause: ns / self.samples for cause, ns in zip(CAUSES, totals, strict=True)}
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from pimviz.model.target import Target
 from pimviz.timing.costs import chip_of
 from pimviz.timing.deadlock import Deadlock, stuck_cores
 from pimviz.timing.estimate import LEAST_MARGIN
-from pimviz.timing.explain import NO_CYCLE, dependency_cycle, measured_cycle, proved_cycle
+from pimviz.timing.explain import dependency_cycle, measured_cycle, no_cycle, proved_cycle
 from pimviz.timing.machine import NEVER, TOO_LONG, Machine, State, copy_of, load, new_machine
 from pimviz.timing.recording import (
     SHOWN_EVENTS,
@@ -156,7 +156,7 @@ def simulate(program: Program, target: Target, *, rounds: int | None = None) -> 
     latencies = [latency(recording, runs.structure.groups) for recording in recordings]
     shares = sum(map(time_shares, recordings), np.zeros((target.cores, len(USES))))
     shares[shares.sum(axis=1) == 0, -1] = 1
-    cycle = runs.critical_cycle(recordings[0]) if recordings else NO_CYCLE
+    cycle = runs.critical_cycle(recordings[0]) if recordings else no_cycle(program)
     reset(runs.machine, ALL_PARTS, False, 1)
     return Timing(
         period=period,

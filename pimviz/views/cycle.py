@@ -85,11 +85,8 @@ def _arcs(lengths: NDArray[np.float64], parts: NDArray[np.int64]) -> list[Arc]:
     ]
 
 
-def _stages(lengths: NDArray[np.float64], stage_of_step: Sequence[int]) -> list[tuple[float, float, int]]:
-    runs = (
-        list(run)
-        for _, run in groupby(_arcs(lengths, np.array(stage_of_step, np.int64)), lambda arc: arc.part)
-    )
+def _stages(lengths: NDArray[np.float64], stage_of_step: NDArray[np.int64]) -> list[tuple[float, float, int]]:
+    runs = (list(run) for _, run in groupby(_arcs(lengths, stage_of_step), lambda arc: arc.part))
     return [(run[0].start, run[-1].end, run[0].part) for run in runs]
 
 
@@ -102,9 +99,8 @@ def critical_cycle(result: Result) -> CycleView:
     """The steps that set a program's period."""
     timing, schedule = timing_of(result), schedule_of(result)
     cycle, steps = timing.critical_cycle, timing.critical_cycle.steps
-    lengths = np.array([step.ns for step in steps], np.float64)
-    causes = np.array([CAUSES.index(step.cause) for step in steps], np.int64)
-    arcs, total = _arcs(lengths, causes), sum(cycle.by_cause.values())
+    lengths = steps.ns.astype(np.float64)
+    arcs, total = _arcs(lengths, steps.cause), sum(cycle.by_cause.values())
     bars, ends = (column.tolist() for column in bars_of_steps(timing))
 
     def entry(at: int) -> Entry:
@@ -135,7 +131,7 @@ def critical_cycle(result: Result) -> CycleView:
         _entries(lengths, arcs, entry),
         len(steps),
         note,
-        _stages(lengths, [schedule.stage_of_core[step.core] for step in steps]) if schedule else (),
+        _stages(lengths, np.array(schedule.stage_of_core)[steps.core]) if schedule else (),
     )
 
 

@@ -121,7 +121,7 @@ def _stages(summary: Summary) -> str:
 
 def _steps(result: Result) -> str:
     steps = timing_of(result).critical_cycle.steps
-    longest = sorted(sorted(range(len(steps)), key=lambda at: -steps[at].ns)[:_MOST_STEPS])
+    longest = steps.longest(_MOST_STEPS)
     summary = (
         "The steps, in order"
         if len(longest) == len(steps)

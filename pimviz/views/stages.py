@@ -1,6 +1,5 @@
 """The graph in stage bands: one column a node, in the order that cuts index."""
 
-from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 from itertools import groupby
@@ -182,12 +181,10 @@ def _links(evaluation: Evaluation, summary: Summary, node_of: dict[str, int]) ->
 
 
 def _bands(evaluation: Evaluation, summary: Summary, nodes: list[Node]) -> tuple[Band, ...]:
-    schedule, target = evaluation.schedule, evaluation.target
-    on_cycle: Counter[int] = Counter()
-    for step in evaluation.timing.critical_cycle.steps:
-        on_cycle[schedule.stage_of_core[step.core]] += step.ns
+    target = evaluation.target
+    on_cycle = evaluation.cycle_ns_by_stage
     first = {node.stage: at for at, node in reversed(list(enumerate(nodes)))}
-    total, bands = on_cycle.total() or 1, []
+    total, bands = sum(on_cycle) or 1, []
     for number, stage in enumerate(summary.stages):
         critical = on_cycle[number] / total
         bands.append(

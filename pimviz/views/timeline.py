@@ -44,7 +44,7 @@ def bars_of_steps(timing: Timing) -> tuple[NDArray[np.int64], NDArray[np.int64]]
     end, kept = _stretch(timing)
     if not len(kept):
         return np.full(len(cycle.steps), -1), np.zeros(len(cycle.steps), np.int64)
-    wanted = np.array([step.span for step in cycle.steps], np.int64)
+    wanted = cycle.steps.span
     drawn = spans[kept]
     cut_off = (drawn["start"] < timing.trace.window[0]) | (drawn["end"] > end)
     # Among the bars of one step: the whole ones first, and of those the ones on the cycle.
