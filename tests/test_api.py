@@ -105,11 +105,12 @@ def test_the_evaluator_is_a_parameter():
         pimviz.schedule("diamond", evaluator=lambda program, target: None)
 
 
-def test_ctrl_c_keeps_the_best_so_far():
+@pytest.mark.parametrize("how", [{"budget": 5_000}, {"exhaustive": True}])
+def test_ctrl_c_keeps_the_best_so_far(how):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    result = pimviz.schedule("diamond", budget=5_000, progress=interrupt)
+    result = pimviz.schedule("diamond", progress=interrupt, **how)
     assert result.stopped and result.evaluations < 5_000
     assert result.evaluation.timing.period.ns <= result.initial_period_ns
 

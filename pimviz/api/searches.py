@@ -1,6 +1,6 @@
 """Searching for the best schedule, once or for each point of a sweep."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
@@ -57,15 +57,18 @@ def schedule(
             first.check(design.graph, design.target)
     elif design.schedule and _has_stages(design.schedule, options):
         first = design.schedule
+    report = partial(_report, progress) if progress else None
     if exhaustive:
         from pimviz.pipeline import exhaustive as engine
 
         if unused := [key for key in ("budget", "margin", "seed") if settings.get(key) is not None]:
             tell(f"No use was made of {listed(unused)}, since an exhaustive search tries every schedule.")
-        result = engine.exhaustive(design.graph, design.target, options)
+        result = engine.exhaustive(design.graph, design.target, options, report)
     else:
         first = first.replace(**options.model_dump(include=set(Rules.model_fields))) if first else None
-        result = _run(Search(design.graph, design.target, options, first, evaluator), progress)
+        result = _run(Search(design.graph, design.target, options, first, evaluator), report)
+    if result.stopped:
+        tell("Interrupted. This is the best schedule so far.")
     if not (options.stages or options.max_stages):
         stages = counted(result.evaluation.schedule.stages, "stage")
         tell(f"No number of stages was given, so pimviz picked the best that it found: {stages}.")
@@ -78,16 +81,15 @@ def _has_stages(schedule: Schedule, options: SearchOptions) -> bool:
     )
 
 
-def _run(search: Search, progress: OnProgress | None) -> SearchResult:
-    def relay(state: Progress) -> None:
-        if progress:
-            progress(f"Searching, best so far about {format_ns(state.best_ns)}", state.share, 1)
+def _report(progress: OnProgress, state: Progress) -> None:
+    progress(f"Searching, best so far about {format_ns(state.best_ns)}", state.share, 1)
 
+
+def _run(search: Search, report: Callable[[Progress], None] | None) -> SearchResult:
     try:
-        return search.run(relay)
+        return search.run(report)
     except KeyboardInterrupt:
         search.stop()
-        tell("Interrupted. This is the best schedule so far.")
         return search.run()
 
 

@@ -90,3 +90,9 @@ def every_plan(
                 for lean in (1, 0):
                     settings["lean"] = lean
                     yield
+
+
+def share_done(plan: Plan) -> float:
+    """The share of placements that `every_plan` takes before this plan's: they count up like digits."""
+    cores = len(plan.stage_of_core)
+    return sum(core / cores ** (task + 1) for task, core in enumerate(plan.core_of.tolist()))

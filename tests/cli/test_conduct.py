@@ -126,9 +126,11 @@ def test_a_terminal_without_unicode_still_gets_the_table(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
-def test_ctrl_c_ends_a_search_with_the_best_so_far(tmp_path):
-    pimviz.save(random_graph(40, seed=1), tmp_path / "g.json")
-    line = [*COMMAND, "schedule", "g.json", "--budget", "100000", "-o", "s.json", "--json"]
+@pytest.mark.parametrize(("tasks", "how"), [(40, "--budget 100000"), (8, "--exhaustive --target t.json")])
+def test_ctrl_c_ends_a_search_with_the_best_so_far(tmp_path, tasks, how):
+    pimviz.save(random_graph(tasks, seed=1), tmp_path / "g.json")
+    pimviz.save(mesh_target(5), tmp_path / "t.json")
+    line = [*COMMAND, "schedule", "g.json", *how.split(), "-o", "s.json", "--json"]
     with subprocess.Popen(
         line,
         cwd=tmp_path,
