@@ -6,6 +6,7 @@ server's memory over 2,000 edits instead.
 
 import argparse
 from contextlib import contextmanager
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from pimviz.pipeline.evaluate import evaluate
 from pimviz.pipeline.first import first_schedule
 from pimviz.pipeline.options import SearchOptions
 from pimviz.views.timeline import steady_timeline
-from tests.app.browser import chromium, fresh_page, pimviz_command, serving, streamlit_command
+from tests.app.browser import PATIENCE_S, chromium, fresh_page, pimviz_command, serving, streamlit_command
 from tests.app.explorer import Explorer, centre
 from tests.support import mesh_target, random_graph
 
@@ -39,6 +40,8 @@ STOPWATCH = """([type, conditions]) => {
     bound: () => status() !== "stale" || misfit(),
     period: () => ["proved", "estimated"].includes(status()) || misfit(),
     redrawn: () => ["board", "timeline"].every((key) => view[key].dataset.updates !== before[key]),
+    rebuilt: () => Object.keys(view).filter((key) => /^kernel_(head|timeline)/.test(key))
+      .every((key) => view[key].dataset.updates !== before[key]),
     plotted: () => title() && title() !== firstTitle,
   };
   const until = (condition, start) => new Promise((done) => {
@@ -162,6 +165,32 @@ def timeline_gestures(app):
     return {"Hover": hover, "Zoom": zoom, "Pan": pan}
 
 
+def kernel_edits(page, url):
+    """Times from a switch to the figures and the timeline. Each edit undoes the one before."""
+
+    def repeated(query, event, gestures):
+        page.goto(f"{url}?page=kernel&{query}")
+        page.locator("[data-view^=kernel_timeline] canvas").wait_for(timeout=PATIENCE_S * 1000)
+        times = []
+        for gesture in islice(cycle(gestures), REPEATS):
+            page.locator("[data-test-script-state=notRunning]").wait_for()
+            page.wait_for_timeout(300)
+            times += timed(page, event, ["rebuilt"], gesture)
+        return times
+
+    pool = page.get_by_role("slider", name="Event ids a pool")
+    return {
+        "Switching a pass, the matmul kernel": repeated(
+            "kernel=matmul", "pointerup", [page.get_by_text("Hoist invariants").click]
+        ),
+        "Changing the id pool, the id-pressure kernel": repeated(
+            'kernel=id-pressure&kernel_options={"ids":3}',
+            "keydown",
+            [partial(pool.press, key) for key in ("ArrowLeft", "ArrowRight")],
+        ),
+    }
+
+
 def stock(page, url, bars, repeats):
     page.goto(f"{url}?bars={bars}")
     page.locator(".gtitle").wait_for(timeout=120_000)
@@ -175,9 +204,13 @@ def stock(page, url, bars, repeats):
     return times
 
 
-def latency(browser, url, network):
-    print("| Gesture | Median | 95th percentile | Budget | Met | Stock median | Speed-up |")
-    print("|---|--:|--:|--:|---|--:|--:|")
+def kernel_latency(browser, url):
+    with fresh_page(browser) as page:
+        for gesture, times in kernel_edits(page, url).items():
+            row(gesture, times, 100)
+
+
+def pipeline_latency(browser, url, network):
     with (
         fresh_page(browser) as page,
         serving(streamlit_command(Path(__file__).with_name("stock_app.py"))) as peer,
@@ -222,6 +255,7 @@ def memory(browser, served):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memory", action="store_true")
+    parser.add_argument("--kernel", action="store_true", help="time only the Kernel page")
     parser.add_argument("--network", type=Path, help="an ONNX model to use on puma instead of MobileNet")
     arguments = parser.parse_args()
     # Compile now, so that the server does not while it is being timed.
@@ -229,8 +263,12 @@ def main():
     with chromium() as browser, serving(pimviz_command()) as served:
         if arguments.memory:
             memory(browser, served)
-        else:
-            latency(browser, served.url, arguments.network)
+            return
+        print("| Gesture | Median | 95th percentile | Budget | Met | Stock median | Speed-up |")
+        print("|---|--:|--:|--:|---|--:|--:|")
+        if not arguments.kernel:
+            pipeline_latency(browser, served.url, arguments.network)
+        kernel_latency(browser, served.url)
 
 
 if __name__ == "__main__":
