@@ -218,7 +218,7 @@ def ring_chart(view: CycleView) -> Chart:
     ]
     legend += [
         Key(f"stage {stage}", stage_colour(stage), "line")
-        for stage in sorted({stage for *_, stage in view.stages})[:8]
+        for stage in sorted({stage for *_, stage in view.stages})[:16]
     ]
     axis = Axis(-1.1, 1.1, hidden=True)
     return Chart(

@@ -61,12 +61,17 @@ RAMP = (
 
 
 def stage_colour(stage: int) -> Colour:
-    """A stage's colour. Past eight they come round again, so neighbours always differ.
+    """A stage's colour. The second eight are shades of the first, and then they come round again.
 
-    >>> stage_colour(0).on("dark") == stage_colour(8).dark
-    True
+    >>> stage_colour(0) == stage_colour(8), stage_colour(0) == stage_colour(16)
+    (False, True)
     """
-    return _STAGES[stage % len(_STAGES)]
+    turn, place = divmod(stage, len(_STAGES))
+    colour = _STAGES[place]
+    if turn % 2 == 0:
+        return colour
+    # Towards the ink, because a tint means an idle core.
+    return Colour(_mixed(colour, INK, 0.475).light, _mixed(colour, INK, 0.6).dark)
 
 
 def kind_colour(kind: Kind) -> Colour:
@@ -78,18 +83,21 @@ def _channels(colour: str) -> bytes:
     return bytes.fromhex(colour[1:])
 
 
+def _mixed(colour: Colour, other: Colour, share: float) -> Colour:
+    def mix(first: str, second: str) -> str:
+        pairs = zip(_channels(first), _channels(second), strict=True)
+        return "#" + bytes(round(a * share + b * (1 - share)) for a, b in pairs).hex()
+
+    return Colour(*map(mix, colour, other))
+
+
 def tint(colour: Colour, share: float) -> Colour:
     """A colour thinned with the page's, keeping `share` of it.
 
     >>> tint(Colour("#000000", "#11141b"), 0.2)
     Colour(light='#cccccc', dark='#11141b')
     """
-
-    def mix(ink: str, paper: str) -> str:
-        pairs = zip(_channels(ink), _channels(paper), strict=True)
-        return "#" + bytes(round(a * share + b * (1 - share)) for a, b in pairs).hex()
-
-    return Colour(*map(mix, colour, PAPER))
+    return _mixed(colour, PAPER, share)
 
 
 def text_on(colour: Colour) -> Colour:

@@ -44,8 +44,14 @@ def test_causes_and_neighbouring_stages_and_samples_differ_to_every_eye(theme, v
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
+def test_sixteen_stages_all_differ(theme):
+    for one, other in combinations(map(stage_colour, range(16)), 2):
+        assert np.linalg.norm(lab(one.on(theme), "usual") - lab(other.on(theme), "usual")) > 10, (one, other)
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
 def test_text_is_readable_on_every_colour(theme):
-    for colour in [*CAUSE_COLOURS.values(), *SAMPLE_COLOURS, *map(stage_colour, range(8))]:
+    for colour in [*CAUSE_COLOURS.values(), *SAMPLE_COLOURS, *map(stage_colour, range(16))]:
         assert contrast(colour.on(theme), text_on(colour).on(theme)) >= 4.5, colour
 
 
