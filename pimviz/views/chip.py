@@ -19,6 +19,7 @@ from pimviz.views.palette import CAUSE_COLOURS, GRID, MUTED, PANEL, stage_colour
 
 _HALF = 0.39  # of a core's tile, where neighbours are 1 apart
 _MOST_CURVES = 400
+_TRAFFIC = tint(MUTED, 0.55)  # paler than the meter of weights that it runs beside
 _ARCH = 0.9  # no curve rises further than this over the tiles
 
 
@@ -117,12 +118,14 @@ def chip_chart(view: ChipView) -> Chart:
     marks = [*_hops(view, places, columns), *tiles] if view.is_mesh else [*tiles, *_curves(view, places)]
     depth, aspect = max(0.3, rows / 12), min(max(2.4 * rows / columns, 1.1 if roomy else 0.66), 1.7)
     period = "an estimated period" if view.estimated else "a period"
-    note = f"Under each core: how it spends {period}, and how full its weights make it. "
+    note = f"Under each core: how it spends {period}, and how full it is. "
     note += (
         "Lines are direct transfers, thicker for more bytes."
         if view.traffic
         else "No core sends directly to another."
     )
+    if not roomy and not all(core.tasks for core in view.cores):
+        note += " Faded cores have no tasks."
     headroom = 0 if view.is_mesh or not view.traffic else _ARCH
     margin = max(0, 4 - columns) / 2
     return Chart(
@@ -181,7 +184,7 @@ def _hops(view: ChipView, places: Sequence[Point], columns: int) -> Iterator[Mar
             ends = [(x + _HALF * dx, y + _HALF * dy), (x + (1 - _HALF) * dx, y + (1 - _HALF) * dy)]
             if size := hops[core, other]:
                 tip = f"Between cores {core} and {other}\n{format_bytes(size)} a sample"
-                yield Line(ends, MUTED, round(1.5 + (widest - 1.5) * sqrt(size / most)), tip=tip)
+                yield Line(ends, _TRAFFIC, round(1.5 + (widest - 1.5) * sqrt(size / most)), tip=tip)
             else:
                 yield Line(ends, GRID)
 

@@ -154,14 +154,14 @@ def _aligned(before: Evaluation, after: Evaluation, names: tuple[str, str]) -> T
 
 
 def _pair(level: int, cause: Cause, comparison: Comparison, edge: float) -> Iterator[Mark]:
-    colours = tint(CAUSE_COLOURS[cause], 0.4), CAUSE_COLOURS[cause]
+    colours = tint(CAUSE_COLOURS[cause], 0.5), CAUSE_COLOURS[cause]
     old, new = comparison.by_cause[cause]
     for name, ns, colour, top in zip(comparison.names, (old, new), colours, (0.12, 0.52), strict=True):
         tip = f"{name}: {format_ns(ns)} of {cause}\n{CAUSE_MEANINGS[cause]}"
         yield Box(0, ns, level + top, level + top + 0.36, colour, tip=tip)
     same = abs(new - old) < 0.005
     change = "no change" if same else f"{'+' if new > old else '−'}{format_ns(abs(new - old))}"
-    yield Label(edge, level + 0.5, change, anchor="end", bold=not same, shift=(-2, 0))
+    yield Label(edge, level + 0.5, change, anchor="end", bold=not same, shift=(-2, 0), plate=True)
 
 
 def causes_chart(comparison: Comparison) -> Chart:
@@ -173,7 +173,7 @@ def causes_chart(comparison: Comparison) -> Chart:
         Axis(0, edge, unit="ns"),
         Axis(len(causes), 0, ticks=[(level + 0.5, cause) for level, cause in enumerate(causes)]),
         [mark for level, cause in enumerate(causes) for mark in _pair(level, cause, comparison, edge)],
-        [Key(comparison.names[0], tint(MUTED, 0.4)), Key(comparison.names[1], MUTED)],
+        [Key(comparison.names[0], tint(MUTED, 0.5)), Key(comparison.names[1], MUTED)],
         width=640,
         height=240,
     )

@@ -1,6 +1,6 @@
 """A sweep's periods against latency or cores, with its Pareto front."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import inf
 from typing import Literal
 
@@ -11,6 +11,7 @@ from pimviz.views.palette import CAUSE_COLOURS, FAINT, MUTED
 
 _FRONT = CAUSE_COLOURS["compute"]
 _MOST_IN_TIP = 4
+_LINE = 0.11  # of the plot's height, for a line of text in a short window
 
 
 def _values(point: SweepPoint) -> str:
@@ -31,17 +32,26 @@ def _tip(points: Sequence[SweepPoint]) -> str:
     return "\n".join(lines)
 
 
-def _padded(values: Sequence[float]) -> tuple[float, float]:
+def _padded(values: Sequence[float], margin: float) -> tuple[float, float]:
     low, high = min(values, default=0), max(values, default=1)
     spread = max(high - low, 0.1 * high, 2)
-    return low - 0.08 * spread, high + 0.1 * spread
+    return low - margin * spread, high + margin * spread
 
 
-def _label(place: Point, text: str, x: Axis) -> Label:
-    # Nothing lies below and to the left of the steps, so a name goes there when it has the room.
-    if place[0] - x.low > len(text) / 70 * (x.high - x.low):
-        return Label(*place, text, MUTED, 11, "end", shift=(-8, 9))
-    return Label(*place, text, MUTED, 11, "start", shift=(8, -9))
+def _label(place: Point, text: str, x: Axis, y: Axis, dots: Collection[Point]) -> Label:
+    """A name at a corner of its dot where it covers no other, which it would seem to name."""
+    width, height = len(text) / 70 * (x.high - x.low), _LINE * (y.high - y.low)
+
+    def faults(corner: tuple[int, int]) -> tuple[bool, int]:
+        across, up = corner
+        covered = sum(
+            0 < (dot[0] - place[0]) * across < width and 0 < (dot[1] - place[1]) * up < height for dot in dots
+        )
+        return not x.low < place[0] + across * width < x.high, covered
+
+    # Nothing lies below and to the left of the steps, so that corner comes first.
+    across, up = min([(-1, -1), (1, 1), (1, -1), (-1, 1)], key=faults)
+    return Label(*place, text, MUTED, 11, "start" if across > 0 else "end", shift=(8 * across, -9 * up))
 
 
 def sweep_chart(sweep: Sweep, against: Literal["latency", "cores"] = "latency") -> Chart:
@@ -53,17 +63,17 @@ def sweep_chart(sweep: Sweep, against: Literal["latency", "cores"] = "latency") 
         if point.period and across is not None:
             places.setdefault((across, point.period.ns), []).append(position)
     x = Axis(
-        *_padded([x for x, _ in places]),
+        *_padded([x for x, _ in places], 0.09),
         *(("latency", "ns") if against == "latency" else ("cores with tasks", "count")),
     )
-    y = Axis(*_padded([y for _, y in places]), "period", "ns")
+    y = Axis(*_padded([y for _, y in places], 0.16), "period", "ns")
     steps: list[Point] = []
     labels: list[Label] = []
     for place in sorted(places):
         if place[1] < (steps[-1][1] if steps else inf):
             steps += [(place[0], steps[-1][1]), place] if steps else [place]
-            if not labels or labels[-1].y - place[1] > 0.06 * (y.high - y.low):
-                labels.append(_label(place, _values(sweep.points[places[place][0]]), x))
+            if not labels or labels[-1].y - place[1] > _LINE * (y.high - y.low):
+                labels.append(_label(place, _values(sweep.points[places[place][0]]), x, y, places))
     marks: list[Mark] = [Line(steps, _FRONT, 1.5)] if len(steps) > 1 else []
     for place, positions in reversed(places.items()):
         colour, radius = (_FRONT, 5.5) if positions[0] in sweep.front else (FAINT, 4)
@@ -83,7 +93,7 @@ def _note(sweep: Sweep, against: str) -> str:
         left_out = f" Left out: {counted(unbounded, 'point')} whose latency grows without bound." * bool(
             unbounded
         )
-        return f"The front weighs period, latency and cores together; the steps, these two only.{left_out}"
+        return f"The front weighs cores too; the steps do not.{left_out}"
     misfits = [point for point in sweep.points if point.misfit]
     if not misfits:
         return f"{counted(len(sweep.points), 'point')}, all of which fit."

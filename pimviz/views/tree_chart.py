@@ -7,7 +7,7 @@ from pimviz.model.units import counted, format_ns
 from pimviz.pipeline.bounds import gap
 from pimviz.pipeline.tree import Candidate
 from pimviz.views.chart import Axis, Chart, Dot, Key, Label, Line, Mark, Pick, Point
-from pimviz.views.palette import DANGER, FAINT, INK, MUTED, RAMP
+from pimviz.views.palette import DANGER, FAINT, GRID, INK, MUTED, RAMP
 from pimviz.views.tree import Node, TreeView
 
 _SLOWER_BY = (0, 0.01, 0.05, 0.2, 1)
@@ -59,6 +59,13 @@ def _tree_marks(view: TreeView, places: list[Point], radius: float) -> Iterator[
         tip = f"{node.moves:,} moves, with those between folded" if node.moves > 1 else ""
         colour, width = (INK, 2.5) if node.on_path else (FAINT, 1)
         yield Line(_curve(places[node.parent], place), colour, width, dashed=node.moves > 1, tip=tip)
+    # The path's lane is free past its end, and leads to a name that is clear of every dot.
+    edge = max(depth for depth, _ in places)
+    for node, place in zip(view.nodes[1:], places[1:], strict=True):
+        if node.candidate is best:
+            yield Line([place, (edge, 0)], GRID, 2)
+            yield Label(edge, 0, "best", anchor="start", bold=True, shift=(13, -7))
+            yield Label(edge, 0, _period(best), MUTED, anchor="start", shift=(13, 7))
     for node, place in zip(view.nodes, places, strict=True):
         size = radius + 1.2 * node.on_path + 2 * (node.candidate.id == view.best)
         if node.candidate.id == view.current:
@@ -68,15 +75,13 @@ def _tree_marks(view: TreeView, places: list[Point], radius: float) -> Iterator[
         *places[0], "start" if view.best else "start, and best", anchor="end", bold=True, shift=(-13, -7)
     )
     yield Label(*places[0], _period(view.nodes[0].candidate), MUTED, anchor="end", shift=(-13, 7))
-    for node, place in zip(view.nodes[1:], places[1:], strict=True):
-        if node.candidate is best:
-            yield Label(*place, f"best: {_period(best)}", bold=True, shift=(0, -18), plate=True)
 
 
 def tree_chart(view: TreeView) -> Chart:
     """Each candidate to the right of its parent, coloured by how much slower it is than the best."""
     # The winner's path gets room on both sides.
-    lanes = [node.lane + 0.8 * ((node.lane > 0) - (node.lane < 0)) for node in view.nodes]
+    room = max(0.8, len({node.lane for node in view.nodes}) / 25)
+    lanes = [node.lane + room * ((node.lane > 0) - (node.lane < 0)) for node in view.nodes]
     low, high, deepest = min(*lanes, -3), max(*lanes, 3), max(1, *(node.depth for node in view.nodes))
     parents = {node.parent for node in view.nodes}
     # In a crowded fan, leaves step aside from each other.
@@ -101,7 +106,7 @@ def tree_chart(view: TreeView) -> Chart:
     margin = (high - low) / 25
     return Chart(
         "Search tree",
-        Axis(-0.2 * deepest, 1.1 * deepest, hidden=True),
+        Axis(-0.21 * deepest, 1.21 * deepest, hidden=True),
         Axis(low - margin, high + margin, hidden=True),
         list(_tree_marks(view, places, radius)),
         legend,

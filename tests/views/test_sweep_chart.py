@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from pimviz.pipeline.sweep import Sweep
-from pimviz.views.chart import Dot, Line
+from pimviz.views.chart import Dot, Label, Line
 from pimviz.views.svg import to_svg
 from pimviz.views.sweep import sweep_chart
 from tests.views.cases import swept
@@ -19,6 +19,19 @@ def test_every_point_that_fits_is_drawn_and_none_lies_under_the_steps(against, f
         assert dots[getattr(point, field), point.period.ns].pick.item in sweep.front
     for corner in (corner for mark in marks if isinstance(mark, Line) for corner in mark.points):
         assert not any(x < corner[0] and y < corner[1] for x, y in dots)
+
+
+def test_a_name_does_not_lie_on_a_neighbour_of_its_point():
+    point = swept().points[swept().front[0]]
+
+    def at(latency_ns, ns):
+        return replace(point, latency_ns=latency_ns, period=replace(point.period, ns=ns))
+
+    def shift(*points):
+        return next(m.shift for m in sweep_chart(Sweep({}, points, (0,))).marks if isinstance(m, Label))
+
+    assert shift(at(1_000, 100), at(9_000, 200)) == (8, -9)
+    assert shift(at(1_000, 100), at(9_000, 200), at(1_200, 105)) == (8, 9)
 
 
 def test_points_that_cannot_be_drawn_are_accounted_for():
