@@ -14,7 +14,6 @@ from pimviz.model.units import format_ns
 from pimviz.views.stages import ROUTES, Grouping, groupings, stage_picture
 
 CHANNEL = "channel"
-TIMELINE_HEIGHT = 420
 
 # These name a cut, a stage or a position, which may mean something else once the schedule has changed.
 _EDITS: dict[str, Callable[..., None]] = {

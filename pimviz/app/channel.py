@@ -12,7 +12,7 @@ from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from pimviz.app.board import TIMELINE_HEIGHT, act, board_data
+from pimviz.app.board import act, board_data
 from pimviz.app.components.mount import message
 from pimviz.app.panels.timeline import Phase, timeline_data
 from pimviz.app.previews import Answer, Hold, Question
@@ -39,7 +39,7 @@ def _board(work: Work) -> bytes:
 
 def _timeline(work: Work, phase: Phase) -> bytes:
     version, evaluation = work.version, work.now.evaluation
-    return message("timeline", timeline_data(evaluation, evaluation.target, phase, TIMELINE_HEIGHT, version))
+    return message("timeline", timeline_data(evaluation, evaluation.target, phase, version))
 
 
 class _Conversation:

@@ -27,7 +27,7 @@ OPTIONS: dict[str, object] = {
     "theme.dark.backgroundColor": "#11141b",
     "theme.dark.secondaryBackgroundColor": "#1a1f29",
     "theme.dark.textColor": "#e6e9ef",
-    "theme.dark.primaryColor": "#5c7cfa",
+    "theme.dark.primaryColor": "#4263eb",
     "theme.dark.borderColor": "#2e3543",
 }
 

@@ -1,6 +1,7 @@
 """A sweep that runs beside the user's edits."""
 
 from collections.abc import Mapping, Sequence
+from math import prod
 
 from pimviz.app.jobs import Job
 from pimviz.app.work import Work, free_options
@@ -14,6 +15,7 @@ class BackgroundSweep:
     def __init__(self, work: Work, axes: Mapping[str, Sequence[int]]) -> None:
         start = self._start = work.now.entry
         options = free_options(start.schedule.rules)
+        self.points = prod(map(len, axes.values()))
         self.result: Sweep | None = None
         self.job: Job[Sweep] | None = Job(
             "The sweep", lambda report: sweep(start.graph, start.target, axes, options, progress=report)

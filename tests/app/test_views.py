@@ -1,6 +1,7 @@
 """The views' gestures in a real browser, on a page that holds nothing else."""
 
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -190,6 +191,40 @@ def test_a_far_larger_graph_opens_whole_and_its_rows_can_be_made_tall(page, gall
     view.press("Tall rows")
     view.canvas.press("ArrowDown")
     assert view.read("({ frame }) => frame.pitch >= 14 && frame.scroll > 0")
+
+
+def test_the_keyboard_reaches_bars_and_opens_a_chain(page, gallery):
+    page.goto(f"{gallery}/?show=timeline")
+    view = View(page, "timeline")
+    view.canvas.press("Shift+ArrowRight")
+    expect(view.tip).to_contain_text("core 0")
+    first = view.tip.text_content()
+    view.canvas.press("Shift+ArrowRight")
+    expect(view.tip).not_to_have_text(first)
+    view.canvas.press("Shift+ArrowLeft")
+    expect(view.tip).to_have_text(first)
+    view.canvas.press("Shift+ArrowDown")
+    expect(view.tip).to_contain_text("core 1 ·")
+    for _ in range(50):
+        if "what it waited for" in view.tip.text_content():
+            break
+        view.canvas.press("Shift+ArrowRight")
+    view.canvas.press("Enter")
+    expect(view.root.get_by_text("Why core 1 waited")).to_be_visible()
+
+
+def test_the_keyboard_reaches_a_candidate_and_loads_it(page, gallery):
+    page.goto(f"{gallery}/?show=tree")
+    tree = View(page, "tree")
+    tree.canvas.press("Shift+ArrowRight")
+    expect(tree.tip).to_contain_text("Candidate 0")
+    for _ in range(50):
+        tree.canvas.press("Shift+ArrowRight")
+        if "Period at least" not in tree.tip.text_content() and "unknown" not in tree.tip.text_content():
+            break
+    number = re.search(r"Candidate (\d+), from", tree.tip.text_content())[1]
+    tree.canvas.press("Enter")
+    expect(page.get_by_text(f"heard {number}", exact=True)).to_be_visible()
 
 
 def test_tiny_bars_shade_by_occupancy_and_clicks_reach_python(page, gallery):

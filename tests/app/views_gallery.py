@@ -29,9 +29,9 @@ with st.container(horizontal=True):
 names = cases.HOSTILE if "hostile" in st.query_params else cases.NAMES
 result = cases.many_tasks(300, 80) if other else cases.five_tasks(1 if edited else 3, names)
 panels = {
-    "timeline": lambda: timeline_panel(result, result.target, height=330),
+    "timeline": lambda: timeline_panel(result, result.target),
     "cycle": lambda: cycle_panel(result),
-    "chip": lambda: chip_panel(result, height=300),
+    "chip": lambda: chip_panel(result),
     "compare": lambda: compare_panel(cases.five_tasks(1, names), result),
     "deadlock": lambda: deadlock_panel(cases.crossed_receives()),
     "periodic": lambda: periodic_panel(cases.long_ring(), cycle_ratio(cases.long_ring())),

@@ -9,7 +9,7 @@ from pimviz.app.components.mount import mount
 from pimviz.app.figures import change_text
 from pimviz.app.forms.controls import doing
 from pimviz.app.panels.chart import HEIGHT
-from pimviz.app.panels.compare import compare_panel
+from pimviz.app.panels.compare import compare_columns, compare_panel
 from pimviz.app.work import Snapshot, Work
 from pimviz.formats.project import Entry
 from pimviz.model.units import format_ns
@@ -89,14 +89,16 @@ def compare_tab(work: Work) -> None:
         st.caption("There is nothing to compare yet. Make an edit, and this shows what it changed and why.")
         return
     names = {f"{entry.number}. {entry.label}: {_period(entry)}": entry for entry in others}
-    choice = st.selectbox(
+    columns = compare_columns()
+    choice = columns[0].selectbox(
         "Compare with",
         names,
         index=None,
-        placeholder="Compare with the schedule before the last edit, or choose another",
+        placeholder="Compare with another schedule",
         key=f"compare {work.id}",
         label_visibility="collapsed",
-        width=520,
     )
     other = Snapshot.of(names.get(choice or "") or work.before or others[0])
-    compare_panel(other.evaluation, now.evaluation, (f"Edit {other.entry.number}", "Now"), height=340)
+    number = other.entry.number
+    name = "Before" if number == now.entry.parent else f"Edit {number}" if number else "Start"
+    compare_panel(other.evaluation, now.evaluation, (name, "Now"), columns=columns)

@@ -12,6 +12,7 @@ from pimviz.model.units import counted, format_ns
 
 POLL_S = 0.4
 _TREE_POLL_S = 1.0
+_FIELDS = (("Simulations", "search_budget", 1, "auto"), ("Seed", "search_seed", 0, "0"))
 
 
 @st.fragment(run_every=POLL_S)
@@ -33,7 +34,7 @@ def _tree(work: Work, search: BackgroundSearch) -> None:
     result = search.result()
     node, entry = search.loaded or (None, None)
     current = node if entry == work.now.entry.number else None
-    tree_panel(result.tree, result.lower_bound_ns, doing(work, search.load, work), current, height=340)
+    tree_panel(result.tree, result.lower_bound_ns, doing(work, search.load, work), current)
 
 
 def search_tab(work: Work) -> None:
@@ -49,16 +50,17 @@ def search_tab(work: Work) -> None:
         if search:
             st.button("Resume", disabled=running, on_click=doing(work, search.resume))
         st.checkbox("Keep the number of stages", key="search_keep", persist_state="session")
-        for label, key, least in (("Simulations", "search_budget", 1), ("Seed", "search_seed", 0)):
+        for label, key, least, usual in _FIELDS:
+            st.caption(label, width="content")
             st.number_input(
                 label,
                 least,
                 MAX_BUDGET,
                 None,
                 key=key,
-                placeholder=label,
+                placeholder=usual,
                 label_visibility="collapsed",
-                width=150,
+                width=130,
                 persist_state="session",
             )
     if search is None:

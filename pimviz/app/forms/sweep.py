@@ -10,6 +10,7 @@ from pimviz.app.panels.sweep import sweep_panel
 from pimviz.app.sweeping import BackgroundSweep
 from pimviz.app.work import Work
 from pimviz.model.errors import InputError
+from pimviz.model.units import counted
 from pimviz.pipeline.sweep_axes import axis_names
 
 
@@ -43,7 +44,7 @@ def _progress(sweep: BackgroundSweep) -> None:
     if job is None or job.finished():
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(job.share, "Searching at each point…")
+        st.progress(job.share, f"Searching at each of {counted(sweep.points, 'point')}: {job.share:.0%}")
         st.button("Cancel", on_click=job.cancel, size="small")
 
 
@@ -74,7 +75,7 @@ def sweep_tab(work: Work) -> None:
     if sweep and sweep.job:
         _progress(sweep)
     elif sweep and sweep.result:
-        sweep_panel(sweep.result, doing(work, sweep.open, work), height=310)
+        sweep_panel(sweep.result, doing(work, sweep.open, work))
     else:
         st.caption(
             "A sweep searches for a schedule at each combination of values. Type a number to add a value."

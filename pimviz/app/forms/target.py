@@ -25,24 +25,28 @@ _ABOUT = {
     "control_bytes": "The size of a signal, request or permission.",
     "flit_bytes": "What a link moves in one step.",
     "word_bytes": "What one read or write moves.",
+    "read_ns": "The time to read one word.",
+    "write_ns": "The time to write one word.",
     "request_ns": "The time of one flit from a core to the shared memory.",
     "response_ns": "The time of one flit from the shared memory to a core.",
     "mvm_ns": "The time to multiply one vector by a crossbar's matrix.",
+    "element_bytes": "The size of one value of a tensor.",
+    "vector_lanes": "The values that the vector unit works on in one step.",
     "vector_ns": "The time of one step of the vector unit, over all its lanes.",
 }
 
 
 def _fields(title: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    """A field for each value, named as in a target file. A list is typed as JSON."""
+    """A field for each value, named as in a target file. A list is typed as JSON, on a line of its own."""
     st.markdown(f"**{title}**")
     typed: dict[str, Any] = {}
-    with st.grid(6, min_column_width=120):
-        for name, value in values.items():
-            key = f"target {title} {name} {value}"
-            if isinstance(value, int):
-                typed[name] = st.number_input(name, 0, MAX_VALUE, value, key=key, help=_ABOUT.get(name))
-            else:
-                typed[name] = st.text_input(name, json.dumps(value), key=key, help=_ABOUT.get(name))
+    grid = st.grid(6, min_column_width=120)
+    for name, value in values.items():
+        key = f"target {title} {name} {value}"
+        if isinstance(value, int):
+            typed[name] = grid.number_input(name, 0, MAX_VALUE, value, key=key, help=_ABOUT.get(name))
+        else:
+            typed[name] = st.text_input(name, json.dumps(value), key=key, help=_ABOUT.get(name))
     return typed
 
 

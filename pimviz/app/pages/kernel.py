@@ -12,7 +12,7 @@ from pimviz.app.pages.kernel_bench import Bench
 from pimviz.app.pages.kernel_controls import kernel_sidebar, source_editor
 from pimviz.app.pages.pipeline import open_tab
 from pimviz.app.panels.chart import chart_panel
-from pimviz.app.panels.timeline import bars_panel
+from pimviz.app.panels.timeline import bars_panel, timeline_heights
 from pimviz.kernel.compare import COLUMNS
 from pimviz.kernel.explain import Explanation, explain
 from pimviz.kernel.listing import Code
@@ -25,7 +25,7 @@ from pimviz.views.kernel_lists import pass_list, writers_of_operands
 _HINT = "Click an arrow to see the hazard that its flag guards, or an op to see its addresses"
 _FLAGS = (
     "The pipes run at the same time. A set fires once its pipe has finished everything before it, and the "
-    "matching wait holds another pipe until then. Hatching is waiting."
+    "matching wait holds another pipe until then. Hatching is waiting. Point at a pipe's name for its job."
 )
 _COMPARED = (
     "The same ops, after the same hoisting and ordering. Unlimited ids need no merge, stall or rendezvous, "
@@ -114,9 +114,8 @@ def _timeline_tab(bench: Bench) -> None:
             bench.pick(int(timeline.bars["text"][bar]))
 
     key, chosen = f"kernel_timeline_{bench.opened}", timeline.bars_of(explained.related)
-    bars_panel(
-        timeline, key=key, height=max(300, 96 + 26 * len(timeline.rows)), on_click=pick_bar, chosen=chosen
-    )
+    _, height = timeline_heights(timeline, max(300, 96 + 26 * len(timeline.rows)))
+    bars_panel(timeline, key=key, height=height, on_click=pick_bar, chosen=chosen)
     _inspector(bench, explained)
     lists, ids = st.columns(2)
     first = 0 if build.report.findings else 2 if views.lists[2].entries else 1

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import streamlit as st
 
-from pimviz.app.board import TIMELINE_HEIGHT, board
+from pimviz.app.board import board
 from pimviz.app.forms.choices import compare_tab, history_tab, suggestions_tab
 from pimviz.app.forms.controls import plain_text
 from pimviz.app.forms.search import search_progress, search_tab
@@ -40,9 +40,7 @@ def pipeline_page(work: Work, open_sample: Callable[[str], object]) -> None:
         if work.search and work.search.job:
             search_progress(work.search)
     tabs: dict[str, Callable[[], object]] = {
-        "Timeline": lambda: timeline_panel(
-            evaluation, evaluation.target, height=TIMELINE_HEIGHT, version=version
-        ),
+        "Timeline": lambda: timeline_panel(evaluation, evaluation.target, version=version),
         "Critical cycle": lambda: cycle_panel(evaluation),
         "Search tree": lambda: search_tab(work),
         "Chip": lambda: chip_panel(evaluation),

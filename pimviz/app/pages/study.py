@@ -11,7 +11,10 @@ from pimviz.app.work import Opened, OpenedPeriodic, OpenedProgram, sentence
 from pimviz.model.units import format_ns
 from pimviz.timing.deadlock import Deadlock
 
-_HEIGHT = 560
+_PERIODIC = (
+    "The events repeat in rounds, and each edge keeps a delay between two of them. The cycle ratio is the "
+    "least time from one round to the next, and the span is the longest path within a round."
+)
 
 
 def _heading(opened: Opened, figures: list[tuple[str, str]]) -> None:
@@ -29,7 +32,7 @@ def program_page(opened: OpenedProgram) -> None:
         _heading(opened, [("Period", "deadlock"), ("Cores stuck", f"{len(timing.stuck):,}")])
         with st.container(key="deadlock_message"):
             plain_text(sentence(timing))
-        deadlock_panel(timing, height=_HEIGHT)
+        deadlock_panel(timing)
         return
     figures = timing_figures(timing, timing.lower_bound_ns)
     _heading(
@@ -43,7 +46,7 @@ def program_page(opened: OpenedProgram) -> None:
         ],
     )
     tabs = {
-        "Timeline": lambda: timeline_panel(timing, opened.target, height=_HEIGHT),
+        "Timeline": lambda: timeline_panel(timing, opened.target),
         "Critical cycle": lambda: cycle_panel(timing),
     }
     open_tab(tabs, "program_view")
@@ -60,4 +63,5 @@ def periodic_page(opened: OpenedPeriodic) -> None:
             ("Edges", f"{len(opened.graph.source):,}"),
         ],
     )
-    periodic_panel(opened.graph, ratio, height=_HEIGHT)
+    st.caption(_PERIODIC)
+    periodic_panel(opened.graph, ratio)

@@ -6,13 +6,22 @@ from pimviz.app.components.mount import mount
 from pimviz.views.chart import Chart, Mark
 
 HEIGHT = 380
+# The most that a view takes of a tall window.
+TALL = 640
 
 
 def chart_panel(
-    *charts: Chart, key: str, height: int = HEIGHT, on_pick: Callable[[int], object] | None = None
+    *charts: Chart,
+    key: str,
+    height: int = HEIGHT,
+    least: int | None = None,
+    on_pick: Callable[[int], object] | None = None,
 ) -> None:
-    """Charts side by side, sharing the width as their own widths do. `on_pick` gets a clicked mark's item."""
-    data = {"charts": [chart_data(chart) for chart in charts], "height": height}
+    """Charts side by side, sharing the width as their own widths do. `on_pick` gets a clicked mark's item.
+
+    They shrink as far as `least` to fit the window.
+    """
+    data = {"charts": [chart_data(chart) for chart in charts], "heights": (least or height, height)}
     mount("chart", data, key=key, on={"pick": on_pick or (lambda _: None)})
 
 

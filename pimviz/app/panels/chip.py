@@ -1,15 +1,22 @@
 """The chip on the page."""
 
+from dataclasses import replace
+
 from pimviz.app.components.mount import mount
-from pimviz.app.panels.chart import HEIGHT, chart_data
+from pimviz.app.panels.chart import HEIGHT, TALL, chart_data
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.views.chip import chip_chart, chip_view
 from pimviz.views.palette import CAUSE_COLOURS
 
 
-def chip_panel(evaluation: Evaluation, *, key: str = "chip", height: int = HEIGHT) -> None:
+def chip_panel(evaluation: Evaluation, *, key: str = "chip") -> None:
     """The mesh, beside the weights and tasks of the selected core."""
     view = chip_view(evaluation)
     data = {name: getattr(view, name) for name in ("cores", "weight_capacity", "weight_unit")}
-    data |= {"chart": chart_data(chip_chart(view)), "causes": CAUSE_COLOURS.items(), "height": height}
+    chart, rows = chip_chart(view), min(view.columns, -(-len(view.cores) // view.columns))
+    # Narrow tiles need all of the width for their numbers, however short the window is.
+    if chart.aspect and chart.aspect < 1:
+        chart = replace(chart, aspect=None)
+    heights = min(max(90 + 34 * rows, 260), TALL), min(max(100 + 60 * rows, HEIGHT), TALL)
+    data |= {"chart": chart_data(chart), "causes": CAUSE_COLOURS.items(), "heights": heights}
     mount("chip", data, key=key)

@@ -1,8 +1,8 @@
 """Critical cycles on the page."""
 
 from pimviz.app.components.mount import mount
-from pimviz.app.panels.chart import HEIGHT, chart_data
-from pimviz.app.panels.timeline import bars_panel
+from pimviz.app.panels.chart import chart_data
+from pimviz.app.panels.timeline import bars_panel, timeline_heights
 from pimviz.model.periodic import PeriodicGraph
 from pimviz.timing.ratio import CycleRatio
 from pimviz.views.cycle import CycleView, critical_cycle, periodic_cycle, ring_chart
@@ -10,16 +10,17 @@ from pimviz.views.results import Result
 from pimviz.views.timeline import steady_timeline
 
 
-def cycle_panel(result: Result, *, key: str = "cycle", height: int = HEIGHT) -> None:
+def cycle_panel(result: Result, *, key: str = "cycle") -> None:
     """The ring and its steps, over a timeline on which a clicked step is found."""
-    _show(critical_cycle(result), key, min(height, 270))
-    bars_panel(steady_timeline(result), key=f"{key}_timeline", height=min(height, 320))
+    _show(critical_cycle(result), key, 270)
+    timeline = steady_timeline(result)
+    # It starts near the window's edge, so it is scrolled to and not fitted.
+    bars_panel(timeline, key=f"{key}_timeline", height=timeline_heights(timeline, 320)[1])
 
 
-def periodic_panel(
-    graph: PeriodicGraph, ratio: CycleRatio, *, key: str = "periodic", height: int = HEIGHT
-) -> None:
-    _show(periodic_cycle(graph, ratio), key, height)
+def periodic_panel(graph: PeriodicGraph, ratio: CycleRatio, *, key: str = "periodic") -> None:
+    view = periodic_cycle(graph, ratio)
+    _show(view, key, min(max(40 + 24 * view.steps, 300), 520))
 
 
 def _show(view: CycleView, key: str, height: int) -> None:

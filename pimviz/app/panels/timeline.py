@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from pimviz.app.components.mount import mount
-from pimviz.app.panels.chart import HEIGHT
+from pimviz.app.panels.chart import TALL
 from pimviz.model.target import Target
 from pimviz.timing.deadlock import Deadlock
 from pimviz.views.bars import Timeline
@@ -22,7 +22,14 @@ Phase = Literal["steady", "fill"]
 Version = tuple[str, int] | None
 
 
-def _bars_data(timeline: Timeline, height: int) -> dict[str, object]:
+def timeline_heights(timeline: Timeline, most: int = TALL) -> tuple[int, int]:
+    """The least and most that it takes of the window. A few rows keep their names, and many a pixel each."""
+    rows = len(timeline.rows)
+    most = min(most, max(_CHROME + _TALLEST_ROW * rows, 240))
+    return min(most, max(_CHROME + 18 * min(rows, 10), 160 + rows, 200)), most
+
+
+def _bars_data(timeline: Timeline, heights: tuple[int, int]) -> dict[str, object]:
     offered = {
         "kind": True,
         "stage": any(row.colour and row.core is not None for row in timeline.rows),
@@ -30,7 +37,7 @@ def _bars_data(timeline: Timeline, height: int) -> dict[str, object]:
     }
     return {
         "timeline": timeline,
-        "height": min(height, max(_CHROME + _TALLEST_ROW * len(timeline.rows), 240)),
+        "heights": heights,
         "phase": None,
         "colourings": [name for name, useful in offered.items() if useful],
         "sample_colours": SAMPLE_COLOURS,
@@ -43,36 +50,33 @@ def bars_panel(
     timeline: Timeline,
     *,
     key: str,
-    height: int = HEIGHT,
+    height: int | None = None,
     on_click: Callable[[int], object] | None = None,
     chosen: Sequence[int] = (),
 ) -> None:
-    """Any timeline, at most `height` pixels tall, with the `chosen` bars lit.
+    """Any timeline, `height` pixels tall or else fitted to the window, with the `chosen` bars lit.
 
     `on_click` gets the bar that was clicked, or an arrow's target.
     """
-    data = _bars_data(timeline, height) | {"chosen": list(chosen), "reports_clicks": on_click is not None}
+    heights = (height, height) if height else timeline_heights(timeline)
+    data = _bars_data(timeline, heights) | {"chosen": list(chosen), "reports_clicks": on_click is not None}
     mount("timeline", data, key=key, on={"click": on_click} if on_click else None)
 
 
-def timeline_data(
-    result: Result, target: Target, phase: Phase, height: int, version: Version
-) -> dict[str, object]:
+def timeline_data(result: Result, target: Target, phase: Phase, version: Version) -> dict[str, object]:
     """What `timeline_panel` sends. `version` orders it against what was shown ahead of a rerun."""
     timeline = fill_timeline(result, target) if phase == "fill" else steady_timeline(result)
-    return _bars_data(timeline, height) | {"phase": phase, "version": version}
+    return _bars_data(timeline, timeline_heights(timeline)) | {"phase": phase, "version": version}
 
 
 @st.fragment
-def timeline_panel(
-    result: Result, target: Target, *, key: str = "timeline", height: int = HEIGHT, version: Version = None
-) -> None:
+def timeline_panel(result: Result, target: Target, *, key: str = "timeline", version: Version = None) -> None:
     """The steady state, or the fill when the user asks for it."""
     kept = f"{key}_phase"
-    data = timeline_data(result, target, st.session_state.get(kept, "steady"), height, version)
+    data = timeline_data(result, target, st.session_state.get(kept, "steady"), version)
     mount("timeline", data, key=key, on={"phase": lambda phase: st.session_state.update({kept: phase})})
 
 
-def deadlock_panel(deadlock: Deadlock, *, key: str = "deadlock", height: int = HEIGHT) -> None:
+def deadlock_panel(deadlock: Deadlock, *, key: str = "deadlock") -> None:
     """The run up to a deadlock, with its loop marked."""
-    bars_panel(deadlock_timeline(deadlock), key=key, height=height)
+    bars_panel(deadlock_timeline(deadlock), key=key)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from pimviz.app.panels.chart import HEIGHT, chart_panel
+from pimviz.app.panels.chart import TALL, chart_panel
 from pimviz.pipeline.tree import SearchTree
 from pimviz.views.tree import tree_view
 from pimviz.views.tree_chart import progress_chart, tree_chart
@@ -16,10 +16,9 @@ def tree_panel(
     current: int | None = None,
     *,
     key: str = "tree",
-    height: int = HEIGHT,
 ) -> None:
     """The tree beside its best so far. `on_load` gets a clicked candidate's id."""
     view = tree_view(tree, lower_bound_ns, current)
     chart = tree_chart(view)
     chart = replace(chart, note=f"{chart.note} Click a candidate to load it.")
-    chart_panel(chart, progress_chart(view), key=key, height=height, on_pick=on_load)
+    chart_panel(chart, progress_chart(view), key=key, height=TALL, least=255, on_pick=on_load)

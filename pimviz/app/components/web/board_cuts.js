@@ -120,11 +120,12 @@ export function cutHandles(board) {
       const [before, boundary, after] = edges.slice(cut, cut + 3);
       const held = hold?.cut === cut;
       const room = place.edge(Math.min(boundary - before, after - boundary));
+      const stuck = after - before === 2;
       const bytes = formatBytes(sizes[cut]);
       node.style.cssText = `left:${(held && hold.x) || place.edge(boundary)}px;--grip:${place.rows.cuts}px`;
-      node.className = `cut ${held ? "held" : ""} ${room < 30 ? "tight" : ""} ${after - before === 2 ? "stuck" : ""}`;
-      node.firstChild.textContent = held || room < 46 ? "‹ ›" : room < 76 ? bytes : `‹ ${bytes} ›`;
-      node.title = held ? "" : `Drag to move this cut. ${bytes} cross it for each sample.`;
+      node.className = `cut ${held ? "held" : ""} ${room < 30 ? "tight" : ""} ${stuck ? "stuck" : ""}`;
+      node.firstChild.textContent = held || room < 46 ? "‹ ›" : room < 76 || stuck ? bytes : `‹ ${bytes} ›`;
+      node.title = held ? "" : `${stuck ? "This cut has no room to move" : "Drag to move this cut"}. ${bytes} cross it for each sample.`;
       node.ariaValueMin = positionOf(before + 1);
       node.ariaValueMax = positionOf(after - 1);
       node.ariaValueNow = positionOf(boundary);

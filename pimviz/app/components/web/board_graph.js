@@ -45,8 +45,9 @@ function edgeShapes(board, reach) {
   const { place, theme, tip, data } = board;
   const { nodes, links } = data.picture;
   const largest = links.reduce((most, link) => Math.max(most, link.bytes), 1);
-  const heads = Object.entries(data.routes).map(([route, [, colour]]) =>
-    svg("marker", { id: route, markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 8, refX: 6, refY: 4, orient: "auto" }, svg("path", { d: "M0,0L7,4L0,8Z", fill: theme.of(colour) })),
+  const inks = Object.entries(data.routes).map(([route, [, colour]]) => [route, theme.of(colour)]);
+  const heads = [...inks, ["ties", theme.danger]].map(([id, fill]) =>
+    svg("marker", { id, markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 8, refX: 6, refY: 4, orient: "auto" }, svg("path", { d: "M0,0L7,4L0,8Z", fill })),
   );
   const paths = links.map((link) => {
     const [words, colour] = data.routes[link.route];
@@ -59,8 +60,8 @@ function edgeShapes(board, reach) {
       class: `edge ${skip ? "skip" : ""} ${link.ties ? "ties" : ""}`,
       "data-route": link.route,
       stroke: theme.of(colour),
-      "stroke-width": (place.column < 16 ? 0.5 : 1) * (1.2 + Math.sqrt(link.bytes / largest)),
-      "marker-end": place.cards ? `url(#${link.route})` : null,
+      "stroke-width": clamp(place.column / 20, 0.5, 1) * (1.2 + Math.sqrt(link.bytes / largest)),
+      "marker-end": place.cards ? `url(#${link.ties ? "ties" : link.route})` : null,
       onpointermove: (event) => board.hold || tip.show(event, text),
       onpointerleave: tip.hide,
     });

@@ -1,7 +1,8 @@
 // Beneath a held cut: the period at each position that it could take, with misfits hatched.
 import { clamp, el, svg } from "./dom.js";
+import { formatNs } from "./units.js";
 
-const HEIGHT = 104;
+const HEIGHT = 114;
 const [TOP, BOTTOM] = [30, HEIGHT - 22];
 
 function curve(board, points, x) {
@@ -19,9 +20,14 @@ function curve(board, points, x) {
     if (point.ns === undefined) return svg("circle", { class: "pending", cx, cy: BOTTOM, r: 1.5 });
     const dot = svg("circle", { class: `point ${point === best ? "best" : ""}`, cx, cy: y(point.ns), r: held ? 5.5 : clamp(place.column / 4, 1.5, 3.5) });
     const named = place.column > 64 || point === best;
-    return svg("g", {}, dot, named && svg("text", { class: "halo", x: cx, y: y(point.ns) + 15 }, point === best ? `best ${point.text}` : point.text));
+    const text = point === best && points.length > 1 ? `best ${point.text}` : point.text;
+    return svg("g", {}, dot, named && svg("text", { class: "halo", x: cx, y: y(point.ns) + 15 }, text));
   });
-  return [svg("path", { class: "curve", d: line }), ...marks];
+  // The curve is stretched to fill the box, so its two extremes are the scale.
+  const scale = (high > low ? [low, high] : []).map((ns) =>
+    svg("g", {}, svg("line", { class: "level", x1: 58, x2: "100%", y1: y(ns), y2: y(ns) }), svg("text", { class: "scale halo", x: 5, y: y(ns) + 4 }, formatNs(ns))),
+  );
+  return [...scale, svg("path", { class: "curve", d: line }), ...marks];
 }
 
 export function landscape(board) {
@@ -39,7 +45,7 @@ export function landscape(board) {
     const x = (boundary) => sheet.left + place.edge(boundary) - left;
     const hatch = svg("pattern", { id: "hatch", width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" }, svg("rect", { width: 1.5, height: 6 }));
     const misfits = points.some((point) => point.misfit) ? " · hatched: does not fit" : "";
-    const title = points.length > 1 ? `Period at each position${misfits}` : "No room: the stages on both sides have one node";
+    const title = points.length > 1 ? `Period at each position${misfits}` : `No room to move: each side has one ${data.picture.grouping}`;
     box.style.cssText = `left:${left}px;top:${frame.bottom + 2}px;width:${width}px`;
     box.replaceChildren(
       svg(

@@ -1,13 +1,15 @@
 // Charts side by side. A click on a mark that has an item tells Python.
 import { define } from "./component.js";
 import { el } from "./dom.js";
+import { fitter } from "./fit.js";
 import { Plot } from "./plot.js";
 
 export default define(({ root, send, signal, memory }) => {
   const plots = [];
   root.classList.add("columns");
-  return ({ charts, height }, theme) => {
-    root.style.height = `${height}px`;
+  const fit = fitter(root, signal);
+  return ({ charts, heights }, theme) => {
+    fit(heights);
     charts.forEach((chart, at) => {
       const onPick = ({ item }) => item != null && send("pick", item);
       plots[at] ??= new Plot(root.appendChild(el("div")), { signal, memory: (memory[at] ??= {}), onPick });

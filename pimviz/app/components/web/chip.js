@@ -1,6 +1,7 @@
 // The chip, and beside it what the selected core holds and does.
 import { define } from "./component.js";
 import { el } from "./dom.js";
+import { fitter } from "./fit.js";
 import { Plot } from "./plot.js";
 import { onSelect, select, selected } from "./selection.js";
 import { counted, formatBytes, formatCount, formatNs, formatShare } from "./units.js";
@@ -11,6 +12,7 @@ export default define(({ root, signal, memory }) => {
   const [picture, side] = [el("div", { class: "grow" }), el("div", { class: "stack core", "aria-live": "polite" })];
   root.classList.add("columns");
   root.append(picture, side);
+  const fit = fitter(root, signal);
   let chip, theme, chosen;
   const plot = new Plot(picture, {
     signal,
@@ -46,6 +48,7 @@ export default define(({ root, signal, memory }) => {
     const core = chip.cores[chosen ?? busiest];
     const held = core.weights.reduce((sum, [, size]) => sum + size, 0);
     const waiting = Math.round(1e6 * core.shares.reduce((rest, share) => rest - share, 1)) / 1e6 || 0;
+    const communicating = core.shares.slice(1).reduce((sum, share) => sum + share, 0);
     const taskRow = ([id, name, cost]) =>
       line(name, formatNs(cost), {
         class: `entry${id === task ? " on" : ""}`,
@@ -58,7 +61,7 @@ export default define(({ root, signal, memory }) => {
         el("strong", {}, `Core ${chosen ?? busiest} · ${core.stage == null ? "spare" : `stage ${core.stage}`}`),
         chosen === null && el("span", { class: "muted" }, "the busiest; click another"),
       ),
-      el("div", {}, `Works ${formatShare(core.shares[0])} of the time, and waits ${formatShare(waiting)}`),
+      el("div", {}, `Works ${formatShare(core.shares[0])}, communicates ${formatShare(communicating)}, waits ${formatShare(waiting)}`),
       meter(
         core.shares.map((share, at) => [
           share,
@@ -75,7 +78,7 @@ export default define(({ root, signal, memory }) => {
       el(
         "div",
         { class: "muted traffic" },
-        `A sample: sends ${formatBytes(core.sent_bytes)}, receives ${formatBytes(core.received_bytes)}, and moves ${formatBytes(core.memory_bytes)} through the shared memory`,
+        `A sample: sends ${formatBytes(core.sent_bytes)} and receives ${formatBytes(core.received_bytes)} on links, and moves ${formatBytes(core.memory_bytes)} through the shared memory`,
       ),
       el(
         "div",
@@ -95,7 +98,7 @@ export default define(({ root, signal, memory }) => {
 
   return (data, newTheme) => {
     [chip, theme] = [data, newTheme];
-    root.style.height = `${data.height}px`;
+    fit(data.heights);
     show();
     plot.update(data.chart, theme);
   };

@@ -1,6 +1,7 @@
 // The change in the period by cause, and the tasks that moved.
 import { define } from "./component.js";
 import { el } from "./dom.js";
+import { fitter } from "./fit.js";
 import { Plot } from "./plot.js";
 import { onSelect, select, selected } from "./selection.js";
 import { counted, formatCount } from "./units.js";
@@ -13,19 +14,20 @@ function moveInWords(before, after) {
 
 export default define(({ root, signal, memory }) => {
   const [picture, heading, list] = [
-    el("div", { style: "flex:none;height:min(52%,220px)" }),
+    el("div", { style: "flex:none;height:clamp(150px,52%,220px)" }),
     el("div", { class: "toolbar", style: "margin-top:8px" }),
     el("div", { class: "list grow" }),
   ];
   root.classList.add("stack");
   root.append(picture, heading, list);
+  const fit = fitter(root, signal);
   const plot = new Plot(picture, { signal, memory, zooms: false });
   const mark = () =>
     list.querySelectorAll("button").forEach((row) => row.classList.toggle("on", row.value === selected().task));
   onSelect(mark, signal);
 
-  return ({ chart, moves, moved, height }, theme) => {
-    root.style.height = `${height}px`;
+  return ({ chart, moves, moved, heights }, theme) => {
+    fit(heights);
     plot.update(chart, theme);
     heading.replaceChildren(
       el("strong", {}, moved ? `${counted(moved, "task")} moved` : "No task moved"),

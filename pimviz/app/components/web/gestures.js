@@ -1,10 +1,14 @@
 // Wheel, drag and keys on a canvas, turned into zoom, pan, hover and click in its own pixels.
 
 const STEP = 80;
+const WAYS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
+
+export const KEYS_HELP = "Shift and the arrows go from mark to mark, and Enter chooses one.";
 
 /**
  * `to` has `zoom(factor, x, y)`, which says whether anything changed, `pan(dx, dy)`, `fit()`,
  * `hover(event, x, y)`, `leave()`, `click(x, y)`, and `keys`, further handlers by key.
+ * For Shift and an arrow it has `step(dx, dy)`, which goes to the next mark that way, and `enter()` clicks that.
  */
 export function gestures(canvas, to, signal) {
   const listen = (target, type, handler) => target.addEventListener(type, handler, { signal, passive: false });
@@ -45,6 +49,7 @@ export function gestures(canvas, to, signal) {
     canvas.style.cursor = "";
   });
   listen(canvas, "pointercancel", () => (press = null));
+  listen(canvas, "blur", to.leave);
   listen(canvas, "pointerleave", () => {
     pointer = null;
     to.leave();
@@ -58,6 +63,7 @@ export function gestures(canvas, to, signal) {
     arrowright: pan(-1, 0),
     arrowup: pan(0, 1),
     arrowdown: pan(0, -1),
+    enter: to.enter,
     ...to.keys,
   };
   // Letters also work under the pointer without a click, unless the user is typing.
@@ -66,7 +72,8 @@ export function gestures(canvas, to, signal) {
     const typing = origin.matches?.("input, textarea, select, [contenteditable]");
     if (event.ctrlKey || event.metaKey || event.altKey || typing || event.defaultPrevented) return;
     const key = event.key.toLowerCase();
-    const handler = origin === canvas ? (anywhere[key] ?? inFocus[key]) : pointer && anywhere[key];
+    const step = event.shiftKey && WAYS[key] ? () => to.step(...WAYS[key]) : null;
+    const handler = origin === canvas ? (step ?? anywhere[key] ?? inFocus[key]) : pointer && anywhere[key];
     if (!handler) return;
     event.preventDefault();
     to.leave();

@@ -1,6 +1,6 @@
 // A pimviz.views.chart.Chart on a canvas, with zoom, tips and the shared selection.
 import { clamp, el, legendKey } from "./dom.js";
-import { gestures } from "./gestures.js";
+import { KEYS_HELP, gestures } from "./gestures.js";
 import { MARKS, outline } from "./plot_marks.js";
 import { onSelect, select, selected } from "./selection.js";
 import { Surface, clipTo, stroke, write } from "./surface.js";
@@ -33,19 +33,30 @@ export class Plot {
       tip.show(event, mark?.tip);
       this.canvas.style.cursor = mark?.pick ? "pointer" : "";
     };
-    const click = (x, y) => {
-      const pick = this.markAt(x, y, "pick")?.pick;
+    const choose = (pick) => {
       if (!isChosen && pick?.item == null) select({ task: pick?.task ?? null, core: pick?.core ?? null });
       if (pick) onPick?.(pick);
     };
     const zoom = (...how) => zooms && this.zoom(...how);
-    gestures(this.canvas, { zoom, pan: (...by) => this.pan(...by), fit, hover, leave: tip.hide, click }, signal);
+    const click = (x, y) => choose(this.markAt(x, y, "pick")?.pick);
+    const step = (dx, dy) => {
+      const mark = this.step(dx, dy);
+      if (mark) tip.showAt(this.canvas, ...this.view.at(...middleOf(mark)), mark.tip);
+    };
+    const enter = () => this.cursor && choose(this.cursor.pick);
+    gestures(this.canvas, { zoom, pan: (...by) => this.pan(...by), fit, hover, leave: tip.hide, click, step, enter }, signal);
+    this.canvas.onblur = () => {
+      this.cursor = null;
+      this.surface.soon();
+    };
   }
 
   update(chart, theme) {
     Object.assign(this, { chart, theme });
+    const item = this.cursor?.pick?.item;
+    this.cursor = item == null ? null : chart.marks.find((mark) => mark.pick?.item === item);
     this.title.textContent = chart.title;
-    this.canvas.setAttribute("aria-label", `${chart.title}. ${chart.note}`);
+    this.canvas.setAttribute("aria-label", `${chart.title}. ${chart.note} ${KEYS_HELP}`);
     this.note.textContent = chart.note;
     this.legend.replaceChildren(
       ...chart.legend.map(([text, colour, shape]) => legendKey(text, theme.of(colour), shape)),
@@ -78,6 +89,28 @@ export class Plot {
     this.show({ scale, x: x - dx / this.frame.size[0] / scale, y: y + dy / this.frame.size[1] / scale });
   }
 
+  /** Left and right visit every mark, column by column. Up and down go to the nearest that way. */
+  step(dx, dy) {
+    const stops = this.chart.marks
+      .filter((mark) => mark.tip && MARKS[mark.type].middle)
+      .map((mark) => [mark, ...this.view.at(...middleOf(mark))])
+      .sort((a, b) => a[1] - b[1] || a[2] - b[2]);
+    const at = stops.findIndex(([mark]) => mark === this.cursor);
+    let next = stops[at < 0 ? 0 : at + dx];
+    if (at >= 0 && dy) {
+      const [, x, y] = next;
+      const distance = (stop) => 3 * Math.abs(stop[1] - x) + Math.abs(stop[2] - y);
+      [next] = stops.filter((stop) => (stop[2] - y) * dy > 0).sort((a, b) => distance(a) - distance(b));
+    }
+    const [mark, x, y] = next ?? stops[at] ?? [];
+    if (!mark) return null;
+    this.cursor = mark;
+    const { middle, size } = this.frame;
+    if (Math.abs(x - middle[0]) > size[0] / 2 || Math.abs(y - middle[1]) > size[1] / 2) this.pan(middle[0] - x, middle[1] - y);
+    this.surface.now();
+    return mark;
+  }
+
   markAt(x, y, having) {
     let [found, nearest] = [null, REACH];
     for (const mark of this.view ? this.chart.marks : []) {
@@ -101,7 +134,7 @@ export class Plot {
     const { zoom } = this.memory;
     this.fitButton.hidden = zoom.scale === 1;
     context.font = `11px ${theme.font}`;
-    const upTicks = this.ticksOf(chart.y, zoom.y, height / 55);
+    const upTicks = this.ticksOf(chart.y, zoom.y, height / 38);
     const widest = Math.max(0, ...upTicks.map(([, text]) => context.measureText(text).width + 8));
     const left = widest + (chart.y.title ? 18 : 0);
     const [right, bottom] = [width, height - (chart.x.hidden ? 0 : chart.x.title ? 34 : 18)];
@@ -117,7 +150,9 @@ export class Plot {
       middle[1] - ((y - chart.y.low) / spans[1] - zoom.y) * zoom.scale * size[1],
     ];
     this.frame = { middle, size };
-    this.view = { context, theme, at };
+    // Without axes, dots are spaced by the height, so they shrink with it.
+    const dots = chart.y.hidden ? clamp((height * zoom.scale) / 280, 0.7, 1) : 1;
+    this.view = { context, theme, at, dots };
     this.canvas.locate = at;
 
     for (const [value, text] of this.ticksOf(chart.x, zoom.x, size[0] / 90)) {
@@ -143,7 +178,7 @@ export class Plot {
           ],
           theme.grid,
         );
-      if (y > 4 && y < bottom) write(context, text, left - 6, y, theme.muted, "right");
+      if (y > 4 && y <= bottom + 1) write(context, text, left - 6, y, theme.muted, "right");
     }
     context.font = `12px ${theme.font}`;
     write(context, chart.x.title, middle[0], bottom + 26, theme.muted);
@@ -158,8 +193,13 @@ export class Plot {
       MARKS[mark.type].shape(this.view, mark);
       outline(context, theme.ink, 2.5);
     }
+    if (!this.cursor) return;
+    MARKS[this.cursor.type].shape(this.view, this.cursor);
+    outline(context, theme.accent, 3);
   }
 }
+
+const middleOf = (mark) => MARKS[mark.type].middle(mark);
 
 function isSelected({ task, core }) {
   const now = selected();

@@ -1,5 +1,6 @@
 // How each mark of a pimviz.views.chart.Chart is drawn, and how far it is from the pointer.
-// `view` has the canvas's `context`, the `theme`, and `at(x, y)` from data to pixels.
+// `view` has the canvas's `context`, the `theme`, the scale of `dots`, and `at(x, y)` from data to pixels.
+// The keyboard reaches those that have a `middle`, a point on them in the chart's own units.
 import { arrowHead, distanceToSegment, fitted, stroke, trace, write } from "./surface.js";
 import { textOn } from "./theme.js";
 
@@ -11,6 +12,7 @@ function corners({ at }, { x0, x1, y0, y1 }) {
 const pixels = ({ at }, mark) => mark.points.map(([x, y]) => at(x, y));
 
 const Box = {
+  middle: ({ x0, x1, y0, y1 }) => [(x0 + x1) / 2, (y0 + y1) / 2],
   shape(view, mark) {
     const [x, y, width, height] = corners(view, mark);
     view.context.beginPath();
@@ -37,6 +39,7 @@ const Box = {
 };
 
 const Area = {
+  middle: ({ points }) => points[Math.floor(points.length / 4)],
   shape(view, mark) {
     trace(view.context, pixels(view, mark));
     view.context.closePath();
@@ -67,9 +70,10 @@ const Line = {
 };
 
 const Dot = {
-  shape({ context, at }, mark) {
+  middle: ({ x, y }) => [x, y],
+  shape({ context, at, dots }, mark) {
     context.beginPath();
-    context.arc(...at(mark.x, mark.y), mark.radius, 0, 2 * Math.PI);
+    context.arc(...at(mark.x, mark.y), dots * mark.radius, 0, 2 * Math.PI);
   },
   draw(view, mark) {
     const { context, theme } = view;

@@ -1,9 +1,11 @@
 // The timeline: its controls, its zoom, and what clicks and the shared selection do to it.
 import { define } from "./component.js";
 import { clamp, el } from "./dom.js";
+import { fitter } from "./fit.js";
 import { gestures } from "./gestures.js";
 import { onSelect, select, selected } from "./selection.js";
 import { Surface } from "./surface.js";
+import { nextBar } from "./timeline_cursor.js";
 import { drawTimeline, measureGutter } from "./timeline_draw.js";
 import { Frame, groupsOf } from "./timeline_frame.js";
 import { lookOf } from "./timeline_look.js";
@@ -17,7 +19,7 @@ class TimelineView {
   constructor({ root, send, signal, memory }) {
     // What outlasts edits and changes of tab. `ranges` holds the zoom of each phase, unless it fits.
     this.kept = memory.kept ??= { ranges: {}, lengths: {}, scroll: 0, tall: false, colouring: "kind", overlay: true };
-    Object.assign(this, { root, send, signal, chain: [], focus: [], until: Infinity });
+    Object.assign(this, { root, send, signal, chain: [], focus: [], cursor: -1, until: Infinity });
     this.toolbar = el("div", { class: "toolbar" });
     this.legend = el("div", { class: "legend" });
     this.canvas = el("canvas", { tabindex: 0, role: "img" });
@@ -27,9 +29,10 @@ class TimelineView {
     root.classList.add("stack");
     root.append(this.toolbar, el("div", { class: "body" }, sheet, this.side), this.legend);
     this.tip = tooltip(root);
+    this.setHeights = fitter(root, signal);
     this.surface = new Surface(this.canvas, (...size) => this.paint(...size), signal);
     const bound = Object.fromEntries(
-      ["zoom", "pan", "fit", "hover", "leave", "click"].map((name) => [name, this[name].bind(this)]),
+      ["zoom", "pan", "fit", "hover", "leave", "click", "step", "enter"].map((name) => [name, this[name].bind(this)]),
     );
     gestures(this.canvas, { ...bound, keys: { escape: () => this.choose(-1), " ": () => this.play() } }, signal);
     onSelect(() => this.followSelection(true), signal);
@@ -107,7 +110,7 @@ class TimelineView {
   showControls() {
     const { data, kept, timeline } = this;
     const wanted = kept.tall ? Math.min(innerHeight - 140, 100 + 19 * timeline.rows.length) : 0;
-    this.root.style.height = `${Math.max(data.height, wanted)}px`;
+    this.setHeights(data.heights.map((height) => Math.max(height, wanted)));
     fillToolbar(this);
     const overlaid = kept.overlay && timeline.bars.marked.includes(1);
     const keys = legendOf(timeline, this.theme, this.colouring, data.sample_colours, overlaid);
@@ -159,6 +162,10 @@ class TimelineView {
     const aboutRow = row && [[row[0], row[1]].filter(Boolean).join(" · "), row[4]].filter(Boolean).join("\n");
     this.tip.show(event, bar >= 0 ? tipOf(this.timeline, bar) : arrow >= 0 ? texts[arrows.text[arrow]] : aboutRow);
     this.canvas.style.cursor = bar >= 0 || arrow >= 0 || row?.[3] != null ? "pointer" : "grab";
+    this.outline(bar);
+  }
+
+  outline(bar) {
     this.halo.hidden = bar < 0;
     if (bar < 0) return;
     const [left, top, width, height] = this.frame.box(bar);
@@ -178,7 +185,25 @@ class TimelineView {
     select({ core: this.timeline.rows[this.frame.rowAt(y)]?.[3] ?? null });
   }
 
+  step(dx, dy) {
+    const { bars } = this.timeline;
+    const [start, end] = this.range;
+    const bar = (this.cursor = nextBar(this.timeline, this.range, this.cursor, dx, dy));
+    if (bar < 0) return;
+    if (bars.end[bar] <= start || bars.start[bar] >= end) this.range = [start, end].map((time) => time + bars.start[bar] - (start + end) / 2);
+    this.scrollTo(bars.row[bar]);
+    this.surface.now();
+    this.outline(bar);
+    const [left, top, width, height] = this.frame.box(bar);
+    this.tip.showAt(this.canvas, left + width / 2, top + height / 2, tipOf(this.timeline, bar));
+  }
+
+  enter() {
+    if (this.cursor >= 0) this.choose(this.cursor);
+  }
+
   choose(bar) {
+    if (bar >= 0) this.cursor = bar;
     const { bars, rows, tasks } = this.timeline;
     const waits = bar >= 0 && isWait(this.timeline, bar);
     select(bar < 0 ? {} : { task: waits ? null : (tasks[bars.task[bar]] ?? null), core: rows[bars.row[bar]][3] });

@@ -111,7 +111,7 @@ function decorate(context, frame, theme, { colours, colourOf, lit }, until, deta
         name,
         x + width / 2,
         y + height / 2 + 0.5,
-        shape === "wait" || dimmed ? theme.muted : textOn(colour),
+        dimmed ? theme.muted : shape === "wait" ? faded(theme.ink, 0.85) : textOn(colour),
       );
   }
   context.strokeStyle = theme.paper;

@@ -73,8 +73,8 @@ function drawRows(context, frame, theme, { core: chosenCore, busy }) {
     context.fillRect(0, top, frame.left - 3, bottom - top);
     context.fillStyle = ink;
     if (colour) context.fillRect(0, top, 4, bottom - top);
-    const lone = frame.heights[first] > frame.pitch;
-    const floor = frame.heights[last + 1] > frame.pitch ? frame.tops[last + 1] : frame.bottom;
+    const lone = frame.lone[first];
+    const floor = frame.lone[last + 1] ? frame.tops[last + 1] : frame.bottom;
     const middle = clamp((Math.max(top, frame.top) + Math.min(bottom, frame.bottom)) / 2, frame.top + 6, floor - 6);
     if (lone && last < rows.length - 1)
       stroke(
@@ -105,7 +105,7 @@ function drawRows(context, frame, theme, { core: chosenCore, busy }) {
       arrowHead(context, [0, frame.middle(row)], [frame.left, frame.middle(row)], theme.accent, 7);
     }
     if (!busy.has(row) && frame.pitch >= 11)
-      write(context, "idle", frame.left + 6, frame.middle(row), faded(theme.ink, 0.45), "left");
+      write(context, "idle", (frame.left + frame.right) / 2, frame.middle(row), theme.muted);
     if (group && frame.pitch >= 11) {
       write(
         context,
@@ -156,7 +156,7 @@ function drawArrows(context, frame, theme, { look: { lit }, overlay, chain }) {
 function drawMarked(context, frame, theme) {
   const { bars, arrows, alarm } = frame.timeline;
   const levels = frame.tops.map(
-    (_, row) => frame.band(row)[0] + frame.band(row)[1] - (frame.pitch < 8 ? frame.pitch / 2 : 0),
+    (_, row) => frame.band(row)[0] + frame.band(row)[1] - (frame.heights[row] < 8 ? frame.heights[row] / 2 : 0),
   );
   const x = (time) => clamp(frame.x(time), frame.left - 4, frame.right + 4);
   const colour = alarm ? theme.danger : theme.ink;

@@ -4,6 +4,7 @@ import { distanceToSegment } from "./surface.js";
 
 const TOP = 34;
 const READABLE = 18;
+const NAMED = 14;
 
 /** Runs of rows with one group's name. */
 export function groupsOf(rows) {
@@ -15,6 +16,18 @@ export function groupsOf(rows) {
   return groups;
 }
 
+/** The height of a row that fills `room`, where no row of a group is lower than the group's floor. */
+function pitchFor(groups, floors, room) {
+  let rows = (groups.at(-1)?.last ?? 0) + 1;
+  for (const at of [...floors.keys()].sort((a, b) => floors[b] - floors[a])) {
+    const size = groups[at].last - groups[at].first + 1;
+    if (floors[at] <= room / rows || size === rows) break;
+    room -= floors[at] * size;
+    rows -= size;
+  }
+  return room / rows;
+}
+
 export class Frame {
   /** `view` has the times `start` and `end`, `scroll` in pixels, and `tall` for rows that hold their names. */
   constructor(timeline, groups, view, width, height, gutter) {
@@ -23,13 +36,17 @@ export class Frame {
     const room = height - TOP;
     // A row outside the groups, such as the shared memory, keeps its name however many others there are.
     const isLone = ([, group, , core]) => !group && core == null && rows[0][3] != null;
-    const lone = rows.filter(isLone).length;
     const gap = groups.length * 16 < room && groups.length < rows.length ? (rows.length * 12 < room ? 4 : 2) : 0;
     const free = room - gap * (groups.length - 1);
-    const fit = free / rows.length >= 14 ? free / rows.length : (free - 14 * lone) / (rows.length - lone);
+    // So does a small group among large ones, while there is room for every name.
+    const named = groups.length * 2 * NAMED < room;
+    const floors = groups.map(({ first, last }) => (named || isLone(rows[first]) ? NAMED / (last - first + 1) : 0));
+    const fit = pitchFor(groups, floors, free);
     this.crowded = fit < 13;
-    this.pitch = this.crowded && view.tall ? READABLE : clamp(fit, 1.3, 50);
-    this.heights = Float64Array.from(rows, (row) => (isLone(row) ? Math.max(this.pitch, 14) : this.pitch));
+    this.pitch = this.crowded && view.tall ? READABLE : clamp(fit, 1, 50);
+    this.heights = new Float64Array(rows.length);
+    groups.forEach(({ first, last }, at) => this.heights.fill(Math.max(this.pitch, floors[at]), first, last + 1));
+    this.lone = rows.map(isLone);
     const whole = this.heights.reduce((sum, own) => sum + own, gap * (groups.length - 1));
     this.overflow = whole - room > 1 ? whole - room : 0;
     this.scroll = clamp(view.scroll, 0, this.overflow);

@@ -1,7 +1,8 @@
 // The buttons above a timeline.
 import { el } from "./dom.js";
+import { KEYS_HELP } from "./gestures.js";
 
-export const HELP = "Wheel or W and S zoom. Drag, or A and D, pans. F fits.";
+export const HELP = `Wheel or W and S zoom. Drag, or A and D, pans. F fits. ${KEYS_HELP}`;
 
 function button(control, text, pressed, onclick, title) {
   return el("button", { class: "button", "data-control": control, "aria-pressed": pressed, onclick, title }, text);

@@ -1,8 +1,9 @@
 import { clamp, el } from "./dom.js";
 
-/** `show(event, text)` puts lines of text by the pointer, the first in bold. Empty text hides it. */
+/** `show(event, text)` puts lines of text by the pointer, the first in bold. Empty text hides it.
+ * `showAt(node, x, y, text)` puts them by a point of a node. */
 export function tooltip(root) {
-  const box = root.appendChild(el("div", { class: "tooltip", role: "tooltip", popover: "manual" }));
+  const box = root.appendChild(el("div", { class: "tooltip", role: "tooltip", "aria-live": "polite", popover: "manual" }));
   const hide = () => box.isConnected && box.togglePopover(false);
   let shown;
   const show = ({ clientX, clientY }, text) => {
@@ -15,5 +16,9 @@ export function tooltip(root) {
     box.style.left = `${clamp(clientX + 14, 4, innerWidth - width - 8)}px`;
     box.style.top = `${below ? clientY + 18 : clientY - height - 10}px`;
   };
-  return { show, hide };
+  const showAt = (node, x, y, text) => {
+    const { left, top } = node.getBoundingClientRect();
+    show({ clientX: left + x, clientY: top + y }, text);
+  };
+  return { show, showAt, hide };
 }

@@ -1,0 +1,19 @@
+"""What must be seen together, on a small screen."""
+
+from playwright.sync_api import expect
+
+from tests.app.explorer import Explorer
+
+
+def test_the_views_and_the_sidebar_fit_a_small_window_even_under_a_lesson(page, server):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    app = Explorer(page, f"{server}/?sample=lesson-skip")
+    expect(app.sidebar.get_by_role("button", name="Save and export")).to_be_in_viewport(ratio=1)
+    expect(app.view("timeline")).to_be_in_viewport(ratio=1)
+    height = app.view("timeline").bounding_box()["height"]
+    app.button("Hint").click()
+    expect(app.view("timeline")).not_to_have_css("height", f"{height:g}px")
+    expect(app.view("timeline")).to_be_in_viewport(ratio=1)
+    app.button("Hint").click()
+    app.tab("Chip")
+    expect(app.view("chip")).to_be_in_viewport(ratio=1)
