@@ -1,7 +1,8 @@
-"""The board's own WebSocket, so that a gesture waits for no rerun. web/board_channel.js is the other end.
+"""The page's own WebSocket, so that a gesture waits for no rerun. web/channel.js is the other end.
 
 A question about a held cut is answered at once with its number and a bound, and then with the period. In
-the pauses, the landscape is sent point by point. An edit is answered with the new board and timeline.
+the pauses, the landscape is sent point by point. An edit is answered with the new board and timeline,
+and a kernel's switch with its figures and timeline.
 """
 
 import asyncio
@@ -42,6 +43,13 @@ def _timeline(work: Work, phase: Phase) -> bytes:
     return message("timeline", timeline_data(evaluation, evaluation.target, phase, version))
 
 
+def _switched(edit: Edit) -> list[bytes]:
+    # The kernel's passes take a while to import, and only their page needs them.
+    from pimviz.app.pages.kernel import answer_switch
+
+    return answer_switch(edit.work, edit.edit)
+
+
 class _Conversation:
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
@@ -71,6 +79,9 @@ class _Conversation:
                 with suppress(PimvizError):
                     await self._socket.send_bytes(await asyncio.to_thread(_timeline, work, edit.phase))
             await self._socket.send_bytes(await asyncio.to_thread(_board, work))
+        else:
+            for answer in await asyncio.to_thread(_switched, edit):
+                await self._socket.send_bytes(answer)
         await self._socket.send_json({"edited": True})
 
     async def _answer(self, question: Question) -> None:

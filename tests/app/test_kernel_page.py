@@ -80,8 +80,21 @@ def test_the_pool_and_the_merge_rule_change_the_makespan(page, server):
     step_slider(page, "Event ids a pool", "ArrowLeft")
     expect(page.locator(".refusal")).to_contain_text("deadlock at op 'load[11]'")
     expect_build(page, "id-pressure", ids=2, merge="overlap")
+    expect(page.get_by_role("slider", name="Event ids a pool")).to_have_attribute("aria-valuetext", "2")
     page.get_by_role("tab", name="Compare").click()
     expect(page.get_by_role("row", name="merged by delay")).to_contain_text(f"{by_delay:,}")
+
+
+def test_quick_presses_all_count_and_the_switches_work_without_the_channel(page, server):
+    visit(page, server, "id-pressure")
+    for _ in range(4):
+        step_slider(page, "Event ids a pool", "ArrowLeft")
+    page.wait_for_url("**ids*3*D")
+    expect_build(page, "id-pressure", ids=3)
+    page.route_web_socket("**/channel", lambda socket: socket.close())
+    visit(page, server, "matmul")
+    page.get_by_text("Hoist invariants").click()
+    expect_build(page, "matmul", hoist=False)
 
 
 def test_a_kernel_of_ones_own_is_shown_as_text_and_outlasts_a_bad_edit_and_a_reload(page, server):

@@ -1,18 +1,20 @@
 """The Kernel page: one kernel's pipes, flags and passes."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import streamlit as st
 
-from pimviz.app.components.mount import mount
+from pimviz.app.components.mount import message, mount
 from pimviz.app.desk import desk_of
 from pimviz.app.figures import change_text
 from pimviz.app.guard import COOKIE
-from pimviz.app.pages.kernel_bench import Bench
+from pimviz.app.pages.kernel_bench import BENCHES, Bench
 from pimviz.app.pages.kernel_controls import kernel_sidebar, source_editor
+from pimviz.app.pages.kernel_switches import SWITCHES, switches_data
 from pimviz.app.pages.pipeline import open_tab
 from pimviz.app.panels.chart import chart_panel
-from pimviz.app.panels.timeline import bars_panel, timeline_heights
+from pimviz.app.panels.timeline import Version, bars_data, timeline_heights
 from pimviz.kernel.compare import COLUMNS
 from pimviz.kernel.explain import Explanation, explain
 from pimviz.kernel.listing import Code
@@ -21,7 +23,9 @@ from pimviz.model.units import counted
 from pimviz.views.kernel_graph import control_graph_charts
 from pimviz.views.kernel_ids import pool_sweep_chart
 from pimviz.views.kernel_lists import pass_list, writers_of_operands
+from pimviz.views.kernel_timeline import KernelTimeline
 
+_HEAD = "kernel_head"
 _HINT = "Click an arrow to see the hazard that its flag guards, or an op to see its addresses"
 _FLAGS = (
     "The pipes run at the same time. A set fires once its pipe has finished everything before it, and the "
@@ -33,8 +37,8 @@ _COMPARED = (
 )
 
 
-def _head(bench: Bench) -> None:
-    build, before = bench.build, bench.makespan_before
+def _head_data(bench: Bench) -> dict[str, object]:
+    version, build, before = bench.version, bench.build, bench.makespan_before
     figures, report, makespan = build.figures, build.report, build.run.makespan
     shown = [
         (
@@ -51,7 +55,8 @@ def _head(bench: Bench) -> None:
             "The most ids of one pool that are set and not yet waited for",
         ),
     ]
-    head = {
+    return {
+        "version": version,
         "figures": shown,
         "change": None if makespan is None else change_text(makespan, before),
         "faster": (makespan or 0) < (before or 0),
@@ -60,7 +65,6 @@ def _head(bench: Bench) -> None:
         "about": build.kernel.description or f"{build.kernel.name}: {counted(len(build.ops), 'op')}.",
         "refusal": bench.refusal,
     }
-    mount("kernel_head", head, key="kernel_head")
 
 
 def _unchosen(bench: Bench) -> Explanation:
@@ -105,17 +109,40 @@ def _inspector(bench: Bench, explained: Explanation) -> None:
     )
 
 
+def _timeline_key(bench: Bench) -> str:
+    return f"kernel_timeline_{bench.opened}"
+
+
+def _timeline_data(timeline: KernelTimeline, lit: tuple[int, ...], version: Version) -> dict[str, object]:
+    _, height = timeline_heights(timeline, max(300, 96 + 26 * len(timeline.rows)))
+    more = {"chosen": timeline.bars_of(lit), "reports_clicks": True, "version": version}
+    return bars_data(timeline, height) | more
+
+
+def answer_switch(token: str, changes: Mapping[str, object]) -> list[bytes]:
+    """Apply a switch that came by the channel, and give what the page shows ahead of the rerun."""
+    if (bench := BENCHES.get(token)) is None:
+        return []
+    bench.switch(changes)
+    lit = () if bench.position is None else explain(bench.build, bench.position).related
+    return [
+        message(_timeline_key(bench), _timeline_data(bench.views.timeline, lit, bench.version)),
+        message(_HEAD, _head_data(bench)),
+        message(SWITCHES, switches_data(bench)),
+    ]
+
+
 def _timeline_tab(bench: Bench) -> None:
-    views, build, timeline = bench.views, bench.build, bench.views.timeline
-    explained = _unchosen(bench) if bench.position is None else explain(build, bench.position)
+    version, views, position = bench.version, bench.views, bench.position
+    build, timeline = views.build, views.timeline
+    explained = _unchosen(bench) if position is None else explain(build, position)
 
     def pick_bar(bar: int) -> None:
         if 0 <= bar < len(timeline.bars):
             bench.pick(int(timeline.bars["text"][bar]))
 
-    key, chosen = f"kernel_timeline_{bench.opened}", timeline.bars_of(explained.related)
-    _, height = timeline_heights(timeline, max(300, 96 + 26 * len(timeline.rows)))
-    bars_panel(timeline, key=key, height=height, on_click=pick_bar, chosen=chosen)
+    data = _timeline_data(timeline, explained.related, version)
+    mount("timeline", data, key=_timeline_key(bench), on={"click": pick_bar})
     _inspector(bench, explained)
     lists, ids = st.columns(2)
     first = 0 if build.report.findings else 2 if views.lists[2].entries else 1
@@ -185,7 +212,7 @@ def kernel_page(opened: Kernel | None = None) -> None:
     bench: Bench = st.session_state.kernel_bench
     bench.take(opened)
     with page:
-        _head(bench)
+        mount(_HEAD, _head_data(bench), key=_HEAD)
         tabs = {
             "Timeline": partial(_timeline_tab, bench),
             "Control graph": partial(_graph_tab, bench),

@@ -1,10 +1,11 @@
 """What one tab has open on the Kernel page: a kernel, the passes' switches, and what is chosen."""
 
 import json
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 
@@ -28,6 +29,9 @@ FIRST_SAMPLE = "vector-add"
 OWN = "own"
 # A browser's own kernel outlasts a reload, for as long as its desk does.
 _own_kernels: WeakKeyDictionary[Desk, Kernel] = WeakKeyDictionary()
+# The channel names a bench by a token that no address holds.
+BENCHES: "WeakValueDictionary[str, Bench]" = WeakValueDictionary()
+_NO_EXHAUSTIVE = "the page does not search exhaustively. Use `pimviz kernel` for that."
 
 
 class Views:
@@ -69,6 +73,8 @@ class Bench:
         self.node: int | None = None
         # Counts the kernels opened, so that each gets a fresh zoom and editor.
         self.opened = 0
+        self.token, self._answers = secrets.token_urlsafe(24), 0
+        BENCHES[self.token] = self
         self.choose(FIRST_SAMPLE)
         if "kernel" in query:
             self.choose(query["kernel"])
@@ -79,12 +85,17 @@ class Bench:
             with self._refusing(), naming("The address"):
                 options = KernelOptions.parse(parse_json(query["kernel_options"].encode(errors="replace")))
                 if options.merge == "exhaustive":
-                    raise InputError("the page does not search exhaustively. Use `pimviz kernel` for that.")
+                    raise InputError(_NO_EXHAUSTIVE)
                 self.views = Views(build_kernel(self.build.kernel, options))
 
     @property
     def build(self) -> KernelBuild:
         return self.views.build
+
+    @property
+    def version(self) -> tuple[str, int]:
+        """Orders what the page is sent. Read it before the state that it goes with."""
+        return self.token, self._answers
 
     @property
     def own(self) -> Kernel | None:
@@ -143,11 +154,20 @@ class Bench:
             self._open(read(text.encode(errors="replace"), "Your kernel.json"), OWN, options)
             self.makespan_before = before
 
-    def change(self, **changes: object) -> None:
+    def change(self, /, **changes: object) -> None:
         """Flags that were taken out come back, since the listing will be another."""
         with self._refusing():
-            build = build_kernel(self.build.kernel, self.build.options.replace(**{"without": ()} | changes))
-            self.makespan_before, self.views, self.position = self.build.run.makespan, Views(build), None
+            options = KernelOptions.parse(dict(self.build.options) | {"without": ()} | changes)
+            if options.merge == "exhaustive":
+                raise InputError(_NO_EXHAUSTIVE)
+            build = build_kernel(self.build.kernel, options)
+            self.makespan_before, self.position, self.views = self.build.run.makespan, None, Views(build)
+
+    def switch(self, changes: Mapping[str, object]) -> None:
+        """Answer the page's switches. Even a refusal is a new version, which puts them back."""
+        if changes:
+            self.change(**changes)
+        self._answers += 1
 
     def remove(self, positions: list[int]) -> None:
         """Take out instructions by their positions in the listing as it is shown."""

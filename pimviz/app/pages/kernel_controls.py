@@ -2,23 +2,19 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
 
 import streamlit as st
 
-from pimviz.app.forms.controls import choice_of, mirroring
+from pimviz.app.forms.controls import choice_of
 from pimviz.app.pages.kernel_bench import KERNEL_SAMPLES, OWN, Bench
+from pimviz.app.pages.kernel_switches import switches
 from pimviz.formats.text import dump_json
-from pimviz.kernel.build import sync_mode
 from pimviz.views.bars_chart import bars_chart
 from pimviz.views.perfetto import perfetto_trace
 from pimviz.views.svg import to_svg
 
 _MOST_EDITED = 2_000
 _EDITOR_STYLE = '<style>[class*="st-key-kernel_source"] textarea { font: 12.5px/1.4 monospace; }</style>'
-_UNLIMITED = "∞"
-_MODES = {"insert": "Insert", "written": "As written", "debug": "Debug"}
-_RULES = {"delay": "Least delay", "overlap": "Overlap"}
 
 
 def _opening(bench: Bench) -> None:
@@ -36,56 +32,6 @@ def _opening(bench: Bench) -> None:
     st.file_uploader("Open a kernel file", key=key, on_change=upload, label_visibility="collapsed")
 
 
-def _switches(bench: Bench) -> None:
-    kernel, options = bench.build.kernel, bench.build.options
-    mode = sync_mode(kernel, options)
-
-    def switch(name: str, value: object = None, given_as: str = "value") -> dict[str, Any]:
-        def change(new: object) -> None:
-            bench.change(**{name: None if new == _UNLIMITED else new})
-
-        shown = getattr(options, name) if value is None else value
-        return {given_as: shown} | mirroring(f"kernel_{name}", shown, change)
-
-    def choice(label: str, labels: dict[str, str], **more: Any) -> None:
-        st.segmented_control(
-            label, labels, format_func=labels.__getitem__, required=True, width="stretch", **more
-        )
-
-    st.toggle(
-        "Hoist invariants", help="Move assignments that do not change out of their loops.", **switch("hoist")
-    )
-    st.toggle(
-        "Order multiplies", help="Put unordered multiplies in step with their loads.", **switch("order")
-    )
-    about = (
-        "**Insert** finds the flags and barriers. **As written** adds none, and checks those in the file. "
-        "**Debug** runs one op at a time."
-    )
-    choice("Sync", _MODES, help=about, **switch("sync", mode, "default"))
-    sizes = [*sorted({*range(1, 9), 12, options.ids or 1}), _UNLIMITED]
-    about = "Each ordered pair of pipes in a core has a pool of its own. The chip has 7 ids a pool."
-    st.select_slider("Event ids a pool", sizes, help=about, **switch("ids", options.ids or _UNLIMITED))
-    idle = mode != "insert" or options.ids is None
-    about = (
-        "When a pool is empty, two flags become one. **Least delay** picks them by simulated time, "
-        "and **Overlap** by their positions in the list."
-    )
-    choice("Merge flags by", _RULES, help=about, disabled=idle, **switch("merge", given_as="default"))
-    about = "Reuse an id between the cube and a vector core once its wait has provably run."
-    st.toggle("Recycle cross-core ids", help=about, disabled=idle, **switch("recycle"))
-    slots = options.slots or kernel.slots or 1
-    about = "How many slots each rotating buffer has. Two is double buffering."
-    about += "" if kernel.slots else " No access of this kernel has `slots`."
-    st.select_slider(
-        "Buffer slots",
-        sorted({1, 2, 3, 4, slots}),
-        help=about,
-        disabled=not kernel.slots,
-        **switch("slots", slots),
-    )
-
-
 def _downloads(bench: Bench) -> None:
     views = bench.views
     files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
@@ -101,7 +47,7 @@ def _downloads(bench: Bench) -> None:
 
 def kernel_sidebar(bench: Bench) -> None:
     _opening(bench)
-    _switches(bench)
+    switches(bench)
     _downloads(bench)
 
 

@@ -1,6 +1,6 @@
 """Timelines on the page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -29,7 +29,8 @@ def timeline_heights(timeline: Timeline, most: int = TALL) -> tuple[int, int]:
     return min(most, max(_CHROME + 18 * min(rows, 10), 160 + rows, 200)), most
 
 
-def _bars_data(timeline: Timeline, heights: tuple[int, int]) -> dict[str, object]:
+def bars_data(timeline: Timeline, height: int | None = None) -> dict[str, object]:
+    """What the timeline component needs. It is `height` pixels tall, or else fitted to the window."""
     offered = {
         "kind": True,
         "stage": any(row.colour and row.core is not None for row in timeline.rows),
@@ -37,7 +38,7 @@ def _bars_data(timeline: Timeline, heights: tuple[int, int]) -> dict[str, object
     }
     return {
         "timeline": timeline,
-        "heights": heights,
+        "heights": (height, height) if height else timeline_heights(timeline),
         "phase": None,
         "colourings": [name for name, useful in offered.items() if useful],
         "sample_colours": SAMPLE_COLOURS,
@@ -52,21 +53,19 @@ def bars_panel(
     key: str,
     height: int | None = None,
     on_click: Callable[[int], object] | None = None,
-    chosen: Sequence[int] = (),
 ) -> None:
-    """Any timeline, `height` pixels tall or else fitted to the window, with the `chosen` bars lit.
+    """Any timeline, `height` pixels tall or else fitted to the window.
 
     `on_click` gets the bar that was clicked, or an arrow's target.
     """
-    heights = (height, height) if height else timeline_heights(timeline)
-    data = _bars_data(timeline, heights) | {"chosen": list(chosen), "reports_clicks": on_click is not None}
+    data = bars_data(timeline, height) | {"reports_clicks": on_click is not None}
     mount("timeline", data, key=key, on={"click": on_click} if on_click else None)
 
 
 def timeline_data(result: Result, target: Target, phase: Phase, version: Version) -> dict[str, object]:
     """What `timeline_panel` sends. `version` orders it against what was shown ahead of a rerun."""
     timeline = fill_timeline(result, target) if phase == "fill" else steady_timeline(result)
-    return _bars_data(timeline, timeline_heights(timeline)) | {"phase": phase, "version": version}
+    return bars_data(timeline) | {"phase": phase, "version": version}
 
 
 @st.fragment

@@ -1,11 +1,11 @@
 // The top of the explorer: the figures, and the stages with their cuts as handles.
 import { define } from "./component.js";
-import { channel } from "./board_channel.js";
 import { cutHandles } from "./board_cuts.js";
 import { figures } from "./board_figures.js";
 import { geometry } from "./board_geometry.js";
 import { inspector } from "./board_inspector.js";
 import { stagePicture } from "./board_picture.js";
+import { channel } from "./channel.js";
 import { clamp, el, legendKey } from "./dom.js";
 import { onSelect, select } from "./selection.js";
 import { tooltip } from "./tooltip.js";
@@ -59,7 +59,7 @@ export default define(({ root, send, signal, memory }) => {
 
   // `hold` is the cut in the user's hand, and `focus` a chosen stage or cut; tasks are chosen page-wide.
   const board = { root, send, signal, memory, scroller, sheet, tip: tooltip(root), hold: null, focus: null };
-  board.channel = channel(board);
+  board.channel = channel(board, { action: "dismiss", revision: 0 });
   board.act = (action, details = {}) => {
     root.classList.add("busy");
     board.channel.edit({ action, revision: board.data.revision, ...details });
