@@ -29,8 +29,8 @@ def bars_chart(timeline: Timeline) -> Chart:
     pitch = min(30, max(3 if rows > 300 else 7, 620 // max(rows, 1)))
     lane, emphasis = 22 / pitch, DANGER if timeline.alarm else INK
     legend = [
-        Key(timeline.styles[at].name, _fill(timeline.styles[at]))
-        for at in np.unique(bars["style"][flags | (lengths > 0)])
+        Key(style.name, _fill(style), "line" if style.shape == "thin" else "box")
+        for style in (timeline.styles[at] for at in np.unique(bars["style"][flags | (lengths > 0)]))
     ]
     if bars["marked"].any():
         legend.append(Key(timeline.marked_as, emphasis, "line"))

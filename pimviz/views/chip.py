@@ -125,8 +125,9 @@ def chip_chart(view: ChipView) -> Chart:
         else "No core sends directly to another."
     )
     if not roomy and not all(core.tasks for core in view.cores):
-        note += " Faded cores have no tasks."
-    headroom = 0 if view.is_mesh or not view.traffic else _ARCH
+        note += " Faded cores are idle."
+    highest = min((y for mark in marks if isinstance(mark, Line) for _, y in mark.points), default=0)
+    headroom = max(0, -0.4 - highest)
     margin = max(0, 4 - columns) / 2
     return Chart(
         "Chip",

@@ -211,10 +211,16 @@ def _ring(view: CycleView) -> Iterator[Mark]:
     yield Label(0, 0, view.centre[1], MUTED, shift=(0, 13))
 
 
+def _percent(share: float) -> str:
+    return "<0.1%" if share < 0.001 else f"{share:.1%}"
+
+
 def ring_chart(view: CycleView) -> Chart:
     """The steps clockwise from the top, coloured by cause, around a thin ring of their stages."""
     legend = [
-        Key(f"{part.name} {part.amount} ({part.share:.1%})", part.colour) for part in view.parts if part.share
+        Key(f"{part.name} {part.amount} ({_percent(part.share)})", part.colour)
+        for part in view.parts
+        if part.share
     ]
     legend += [
         Key(f"stage {stage}", stage_colour(stage), "line")

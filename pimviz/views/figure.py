@@ -112,18 +112,20 @@ class _Drawing:
     def _holds_text(self, box: Box) -> bool:
         # Plotly would shrink the text to fit any box.
         longest = max(map(len, box.text.splitlines()), default=0)
-        return (box.x1 - box.x0) * self.x_pixels >= 5 * longest and abs(box.y1 - box.y0) * self.y_pixels >= 8
+        width, height = (box.x1 - box.x0) * self.x_pixels, abs(box.y1 - box.y0) * self.y_pixels
+        return width >= 5 * longest + 6 and height >= 8
 
     def axis(self, axis: Axis) -> dict[str, Any]:
         scale, suffix = scale_of(axis)
         drawn = {
             "range": [axis.low / scale, axis.high / scale],
-            "title": {"text": _text(axis.title), "font": {"size": 12}},
+            "title": {"text": _text(axis.title), "font": {"size": 12}, "standoff": 8},
             "visible": not axis.hidden,
             "gridcolor": GRID.on(self.theme),
             "zeroline": False,
             "automargin": True,
             "ticks": "",
+            "ticklabelstandoff": 4,
         }
         if axis.ticks is None:
             return drawn | {"ticksuffix": suffix, "exponentformat": "none", "separatethousands": True}

@@ -31,9 +31,10 @@ def html_report(result: SearchResult | Result, target: Target | None = None) -> 
     if isinstance(best, Evaluation):
         summary, schedule = summarise(best), best.schedule
         title = f"{best.graph.name} on {best.target.name or counted(best.target.cores, 'core')}"
-        rules = (
-            f"barrier {schedule.barrier}, {schedule.routing} routing, {counted(schedule.buffers, 'buffer')}"
+        barrier = (
+            "a barrier in every stage" if schedule.barrier == "every" else "a barrier in the first stage"
         )
+        rules = f"{barrier}, {schedule.routing} routing, {counted(schedule.buffers, 'buffer')}"
         sizes = f"{counted(len(best.graph.tasks), 'task')} in {counted(schedule.stages, 'stage')}"
         opening = [_tag("p", summary.headline), _tag("p", f"{sizes}; {rules}.")]
         tables["stages"] = _stages(summary)
@@ -107,7 +108,7 @@ def _stages(summary: Summary) -> str:
         (
             str(number),
             listed(stage.cores, _MOST_NAMED),
-            format_ns(stage.work_ns),
+            format_ns(stage.work_ns).replace(" ", "\N{NO-BREAK SPACE}"),
             f"{stage.fill:.0%}",
             crossing[number],
             listed(stage.tasks, _MOST_NAMED),

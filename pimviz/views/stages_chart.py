@@ -1,7 +1,7 @@
 """The stage picture as a chart, for notebooks, SVG and the report."""
 
 from collections.abc import Iterator
-from math import sqrt
+from math import ceil, sqrt
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from pimviz.views.stages import ROUTES, Grouping, StagePicture, stage_picture
 _WIDTH = 1000
 # Heights, from 0 at the bottom of the chart to 1 at the top.
 _BARS, _GRAPH, _CORES, _NAMES = 0.2, 0.55, 0.87, 0.93
-_GRAPH_HEIGHT = 0.42
+_GRAPH_HEIGHT, _LINE = 0.42, 0.05
 
 
 def _band_marks(picture: StagePicture, period_ns: float) -> Iterator[Mark]:
@@ -32,7 +32,11 @@ def _band_marks(picture: StagePicture, period_ns: float) -> Iterator[Mark]:
             left, right, _CORES, _NAMES, tint(band.colour, 0.25), cores if pixels > 60 else str(band.cores)
         )
         height = _BARS * band.bound_ns / (period_ns or 1)
-        yield Box(left, right, 0, height, tint(band.colour, 1 if band.limits else 0.45), f"≥ {time}", tip)
+        # A number is written whole or not at all, and above a bar that is too low for it.
+        text, tall = f"≥ {time}" * (pixels > 7 * (len(time) + 2)), height > _LINE
+        yield Box(left, right, 0, height, tint(band.colour, 1 if band.limits else 0.45), text * tall, tip)
+        if text and not tall:
+            yield Label((left + right) / 2, height, text, size=11, shift=(0, -9))
         if stage and pixels > 55:
             yield Label(band.first, _BARS + 0.07, format_bytes(picture.cut_bytes[stage - 1]), MUTED, 11)
     yield Line([(0, _BARS), (columns, _BARS)], INK, dashed=True, tip=f"Period\n{format_ns(period_ns)}")
@@ -55,6 +59,7 @@ def _graph_marks(picture: StagePicture) -> Iterator[Mark]:
         points = list(zip(x.tolist(), y.tolist(), strict=True))
         yield Line(points, colour, 1.5, dashed=target.stage > source.stage + 1, tip=tip)
     heaviest = max(node.cost_ns for node in nodes) or 1
+    every = 1 if column >= 30 else ceil(90 / column)
     for at, (node, height) in enumerate(zip(nodes, heights, strict=True)):
         task = picture.tasks[node.first]
         radius = max(2, min(column * 0.42, 13) * (0.4 + 0.6 * sqrt(node.cost_ns / heaviest)))
@@ -62,8 +67,9 @@ def _graph_marks(picture: StagePicture) -> Iterator[Mark]:
         yield Dot(
             at + 0.5, height, picture.bands[node.stage].colour, radius, tip=tip, pick=Pick(task.id, task.core)
         )
-        if column >= 30:
-            most, side = int(column / 3), 1 if at % 2 or column > 100 else -1
+        if at % every == every // 2 and at + every // 2 < len(nodes):
+            most = int(column / 3 if every == 1 else every * column / 6)
+            side = 1 if at % 2 or column > 100 or every > 1 else -1
             name = node.name if len(node.name) <= most else f"{node.name[: most - 1]}…"
             yield Label(at + 0.5, height, name, size=11, shift=(0, side * (radius + 9)))
 
@@ -80,7 +86,7 @@ def stages_chart(evaluation: Evaluation, grouping: Grouping | None = None) -> Ch
         y=Axis(0, 1, hidden=True),
         marks=[*_band_marks(picture, period.ns), *_graph_marks(picture)],
         legend=[*legend, Key(f"period, {period}", INK, "dash")],
-        note=summary.headline,
+        note=f"{summary.headline} A bar is a stage's least time, and a size is what crosses a cut.",
         width=_WIDTH,
         height=380,
     )

@@ -100,7 +100,7 @@ class _Page:
             yield self._write(_PAD, self.top, line)
         x = float(room)
         for key in self.chart.legend:
-            length = 32 + len(key.text) * 6
+            length = 36 + len(key.text) * 6
             if x + length > room:
                 x, self.top = _PAD, self.top + 20
             yield self._swatch(key, x, self.top) + self._write(x + 20, self.top, key.text)

@@ -9,7 +9,7 @@ from pimviz.pipeline.evaluate import evaluate
 from pimviz.pipeline.first import first_schedule
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.summary import summarise
-from pimviz.views.chart import Box, Dot
+from pimviz.views.chart import Box, Dot, Label
 from pimviz.views.stages import MOST_NODES, as_drawn, groupings, stage_picture
 from pimviz.views.stages_chart import stages_chart
 from tests.support import chain, mesh_target, random_graph
@@ -67,3 +67,12 @@ def test_the_chart_has_a_dot_for_each_task_and_names_each_stage():
     marks = stages_chart(skipping()).marks
     assert [mark.pick.task for mark in marks if isinstance(mark, Dot)] == ["t0", "t1", "t2", "t3", "t4"]
     assert {"Stage 0", "Stage 2", "2 cores"} <= {mark.text for mark in marks if isinstance(mark, Box)}
+
+
+def test_a_crowded_chart_still_names_some_tasks():
+    graph, target = random_graph(60, seed=2), mesh_target(8, registers=4_000)
+    marks = stages_chart(
+        evaluate(graph, first_schedule(graph, target, SearchOptions(stages=4)), target)
+    ).marks
+    names = {mark.text for mark in marks if isinstance(mark, Label)} & {task.name for task in graph.tasks}
+    assert 5 <= len(names) <= 12
