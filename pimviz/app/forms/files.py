@@ -89,7 +89,7 @@ def question_form(session: Session, question: Question) -> None:
 @st.dialog("Type a graph", width="medium")
 def typed_graph_dialog(session: Session) -> None:
     with st.form("typed", border=False):
-        about = "One line a task, as CSV, with `;` between predecessors. DOT and JSON work too."
+        about = "One line a task, as CSV, with a semicolon between predecessors. DOT and JSON work too."
         st.caption(about)
         text = st.text_area("Tasks", _EXAMPLE, height=240, key="typed_graph", persist_state="session")
         submitted = st.form_submit_button("Schedule it", type="primary")

@@ -13,7 +13,7 @@ from pimviz.timing.deadlock import Deadlock
 
 _PERIODIC = (
     "The events repeat in rounds, and each edge keeps a delay between two of them. The cycle ratio is the "
-    "least time from one round to the next, and the span is the longest path within a round."
+    "least mean time from one round to the next, and the span is the longest path within a round."
 )
 
 

@@ -17,6 +17,6 @@ def chip_panel(evaluation: Evaluation, *, key: str = "chip") -> None:
     # Narrow tiles need all of the width for their numbers, however short the window is.
     if chart.aspect and chart.aspect < 1:
         chart = replace(chart, aspect=None)
-    heights = min(max(90 + 34 * rows, 260), TALL), min(max(100 + 60 * rows, HEIGHT), TALL)
+    heights = min(max(90 + 34 * rows, 260), TALL), min(max(100 + 85 * rows, HEIGHT), TALL)
     data |= {"chart": chart_data(chart), "causes": CAUSE_COLOURS.items(), "heights": heights}
     mount("chip", data, key=key)

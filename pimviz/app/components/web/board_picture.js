@@ -68,7 +68,7 @@ function timeBars(board, edges, times, period) {
     const rest = { x: left, width, y: y(period.period_ns), height: y(times[stage]) - y(period.period_ns), fill: faded(colour, 0.3) };
     const role = !alone ? " · on the critical cycle" : waits ? " · waiting fills the period" : " · sets the period";
     const text = `≥ ${formatNs(times[stage])}${limits && width > 6 * (role.length + 11) ? role : ""}`;
-    const inside = end - y(times[stage]) > 16;
+    const inside = end - y(times[stage]) > 18;
     const label = { x: left + width / 2, y: (inside ? end : y(times[stage])) - 5, class: limits ? "strong" : "", style: limits && inside ? `fill:${textOn(colour)}` : null };
     return [waits && svg("rect", rest), bar, width > text.length * 5.2 && svg("text", label, text)];
   });

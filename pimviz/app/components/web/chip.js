@@ -48,7 +48,8 @@ export default define(({ root, signal, memory }) => {
     const core = chip.cores[chosen ?? busiest];
     const held = core.weights.reduce((sum, [, size]) => sum + size, 0);
     const waiting = Math.round(1e6 * core.shares.reduce((rest, share) => rest - share, 1)) / 1e6 || 0;
-    const communicating = core.shares.slice(1).reduce((sum, share) => sum + share, 0);
+    const [working, link, memory, queueing, sync] = core.shares;
+    const queues = queueing ? `, queues ${formatShare(queueing)}` : "";
     const taskRow = ([id, name, cost]) =>
       line(name, formatNs(cost), {
         class: `entry${id === task ? " on" : ""}`,
@@ -61,7 +62,7 @@ export default define(({ root, signal, memory }) => {
         el("strong", {}, `Core ${chosen ?? busiest} · ${core.stage == null ? "spare" : `stage ${core.stage}`}`),
         chosen === null && el("span", { class: "muted" }, "the busiest; click another"),
       ),
-      el("div", {}, `Works ${formatShare(core.shares[0])}, communicates ${formatShare(communicating)}, waits ${formatShare(waiting)}`),
+      el("div", {}, `Works ${formatShare(working)}, transfers ${formatShare(link + memory + sync)}${queues}, waits ${formatShare(waiting)}`),
       meter(
         core.shares.map((share, at) => [
           share,

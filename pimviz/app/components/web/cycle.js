@@ -6,6 +6,8 @@ import { onSelect, select, selected } from "./selection.js";
 import { counted, formatCount, formatShare } from "./units.js";
 
 const PAGE = 120;
+// The spaces within "core 3", "(64 B)" and the closing "23 ns".
+const UNBROKEN = /(?<=core) | (?=\w+\)|\S+$)/g;
 
 export default define(({ root, signal, memory }) => {
   const [ring, causes, toolbar] = [
@@ -61,7 +63,7 @@ export default define(({ root, signal, memory }) => {
           style: `color:${theme.of(cycle.parts[entry.part][1])}`,
           title: cycle.parts[entry.part][0],
         }),
-        el("span", { class: "grow" }, entry.text.replace(/ (?=\S+$)/, "\u00a0")),
+        el("span", { class: "grow" }, entry.text.replace(UNBROKEN, "\u00a0")),
         times(entry) > 1 && el("span", { class: "figure muted" }, `× ${formatCount(times(entry))}`),
       );
     list.append(...shown.slice(list.children.length, list.children.length + PAGE).map(row));

@@ -157,6 +157,7 @@ export class Plot {
 
     for (const [value, text] of this.ticksOf(chart.x, zoom.x, size[0] / 90)) {
       const x = Math.round(at(value, 0)[0]) + 0.5;
+      if (x + context.measureText(text).width / 2 >= width) continue;
       stroke(
         context,
         [
@@ -165,7 +166,7 @@ export class Plot {
         ],
         theme.grid,
       );
-      if (x + context.measureText(text).width / 2 < width) write(context, text, x, bottom + 10, theme.muted);
+      write(context, text, x, bottom + 10, theme.muted);
     }
     for (const [value, text] of upTicks) {
       const y = Math.round(at(0, value)[1]) + 0.5;

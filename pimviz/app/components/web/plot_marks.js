@@ -60,7 +60,7 @@ const Line = {
     const points = pixels(view, mark);
     const colour = view.theme.of(mark.colour);
     stroke(view.context, points, colour, mark.width, mark.dashed);
-    if (mark.arrow) arrowHead(view.context, points.at(-2), points.at(-1), colour, 5 + mark.width);
+    if (mark.arrow) arrowHead(view.context, points.at(-2), points.at(-1), colour, 3.5 + 2.5 * mark.width);
   },
   distance(view, mark, x, y) {
     const points = pixels(view, mark);

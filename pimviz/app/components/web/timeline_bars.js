@@ -102,8 +102,11 @@ function decorate(context, frame, theme, { colours, colourOf, lit }, until, deta
       else context.fillRect(x, y + height - 2, width, 3);
     }
     if (bars.label[bar] < 0 || width < 14 || height < 10 || shape === "flag" || shape === "thin") continue;
-    const name = fitted(context, texts[bars.label[bar]], width - 6);
-    if (shape === "wait" && name !== texts[bars.label[bar]]) continue;
+    const whole = texts[bars.label[bar]];
+    let name = fitted(context, whole, width - 6);
+    if (shape === "wait" && name !== whole) continue;
+    // An op's name says more than the counters of its loops do.
+    if (name !== whole && whole.endsWith("]")) name = fitted(context, whole.replace(/\[[\d,]+\]$/, ""), width - 6);
     context.globalAlpha = dimmed ? 0.5 : 1;
     if (name)
       write(

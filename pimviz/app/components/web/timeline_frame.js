@@ -39,7 +39,7 @@ export class Frame {
     const gap = groups.length * 16 < room && groups.length < rows.length ? (rows.length * 12 < room ? 4 : 2) : 0;
     const free = room - gap * (groups.length - 1);
     // So does a small group among large ones, while there is room for every name.
-    const named = groups.length * 2 * NAMED < room;
+    const named = Math.min(groups.length * 2 * NAMED, groups.length * (NAMED + gap) + 3 * rows.length) < room;
     const floors = groups.map(({ first, last }) => (named || isLone(rows[first]) ? NAMED / (last - first + 1) : 0));
     const fit = pitchFor(groups, floors, free);
     this.crowded = fit < 13;
