@@ -29,7 +29,7 @@ def network(page, url):
     save(app, "explorer")
     app.hold(0, app.boundary_of(0) - 2)
     expect(app.board.locator(".landscape .pending")).to_have_count(0)
-    save(app, "tour-drag", 485)
+    save(app, "tour-drag", 495)
     app.release()
     save_tab(app, "Compare", "compare", "tour-compare")
     app.press("Optimise")
