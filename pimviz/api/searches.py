@@ -5,13 +5,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 from pimviz.api.designs import OnProgress, Settings, design_of, open_graph, own_schedule, search_options
-from pimviz.api.inputs import Source, TargetSource, load_schedule, open_source, tell
+from pimviz.api.inputs import Opened, Source, TargetSource, load_schedule, open_source, tell
 from pimviz.compiled import compiling_alongside
+from pimviz.formats.design import Design
 from pimviz.model.errors import InputError, naming
 from pimviz.model.schedule import Rules, Schedule
 from pimviz.model.units import counted, format_ns, listed
 from pimviz.model.validation import Record, Whole
 from pimviz.pipeline.options import SearchOptions
+from pimviz.pipeline.pins import pinned_start
 from pimviz.pipeline.search import PRECOMPILE, Search
 from pimviz.pipeline.search_result import Evaluator, Progress, SearchResult
 
@@ -55,6 +57,13 @@ def schedule(
     if given and first:
         with naming(given.name):
             first.check(design.graph, design.target)
+    elif (own := _pinning(opened, design)) and exhaustive:
+        raise InputError(
+            f"{opened.name} pins {listed([repr(task) for task in own.pinned])}, and an exhaustive search "
+            "moves every task. Remove the pins, or use the guided search."
+        )
+    elif own:
+        first = pinned_start(design.graph, design.target, options, own)
     elif design.schedule and _has_stages(design.schedule, options):
         first = design.schedule
     report = partial(_report, progress) if progress else None
@@ -73,6 +82,17 @@ def schedule(
         stages = counted(result.evaluation.schedule.stages, "stage")
         tell(f"No number of stages was given, so pimviz picked the best that it found: {stages}.")
     return result
+
+
+def _pinning(opened: Opened, design: Design) -> Schedule | None:
+    """A project's schedule, if it pins tasks of the design's graph."""
+    own = own_schedule(opened)
+    if not (own and own.pinned):
+        return None
+    if design.graph != opened.document.graph:
+        tell("The network was converted again into other tasks, so the project's pins do not apply.")
+        return None
+    return own
 
 
 def _has_stages(schedule: Schedule, options: SearchOptions) -> bool:
@@ -137,6 +157,7 @@ def sweep(
         design.target,
         varied,
         options,
+        pins_of=_pinning(opened, design),
         executor=executor,
         progress=partial(progress, "Sweeping") if progress else None,
     )

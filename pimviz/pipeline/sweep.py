@@ -16,6 +16,7 @@ from pimviz.model.limits import FORMAT_VERSION, check_count
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.pipeline.options import SearchOptions
+from pimviz.pipeline.pins import pinned_start
 from pimviz.pipeline.search import Search
 from pimviz.pipeline.sweep_axes import check_axis, varied
 from pimviz.timing.result import Period
@@ -89,10 +90,15 @@ def pareto_front(points: Sequence[SweepPoint]) -> tuple[int, ...]:
 
 
 def _schedule_point(
-    graph: Graph, target: Target, options: SearchOptions, values: dict[str, int], cancelled: Event | None
+    graph: Graph,
+    pinning: Schedule | None,
+    target: Target,
+    options: SearchOptions,
+    values: dict[str, int],
+    cancelled: Event | None,
 ) -> SweepPoint:
     try:
-        search = Search(graph, target, options)
+        search = Search(graph, target, options, pinning and pinned_start(graph, target, options, pinning))
         result = search.run(lambda _: search.stop() if cancelled and cancelled.is_set() else None)
     except PimvizError as error:
         return SweepPoint(values, target, misfit=str(error))
@@ -122,6 +128,7 @@ def sweep(
     axes: Mapping[str, Sequence[int]],
     options: SearchOptions | None = None,
     *,
+    pins_of: Schedule | None = None,
     executor: Executor | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
@@ -129,8 +136,10 @@ def sweep(
 
     An axis is `cores`, `stages`, `buffers`, or a figure of the target such as `memory.read_ns`. The result
     is the same on any executor; the default is a thread for each processor. `progress(done, points)` runs
-    in the caller's thread, and cancels the sweep if it raises. Raises InputError before any work is done.
+    in the caller's thread, and cancels the sweep if it raises. Tasks that are pinned in `pins_of` keep their
+    cores. Raises InputError before any work is done.
     """
+    pinning = pins_of if pins_of and pins_of.pinned else None
     checked, options = _checked(target, axes), options or SearchOptions()
     options = options.replace(budget=options.budget or POINT_BUDGET)
     jobs = []
@@ -141,7 +150,7 @@ def sweep(
     with nullcontext(executor) if executor else ThreadPoolExecutor(cpu_count()) as pool:
         # Only threads can be told to stop a search that has begun.
         cancelled = Event() if isinstance(pool, ThreadPoolExecutor) else None
-        futures = [pool.submit(_schedule_point, graph, *job, cancelled) for job in jobs]
+        futures = [pool.submit(_schedule_point, graph, pinning, *job, cancelled) for job in jobs]
         try:
             for done, future in enumerate(as_completed(futures), start=1):
                 future.result()

@@ -143,3 +143,17 @@ def test_every_listed_axis_changes_something():
 def test_bad_axes_are_refused_before_any_work(axes, message):
     with pytest.raises(InputError, match=message):
         sweep(GRAPH, TARGET, axes)
+
+
+def test_pinned_tasks_keep_their_cores_at_every_point_that_has_them():
+    start = Search(GRAPH, TARGET, OPTIONS.replace(stages=2)).run().evaluation.schedule
+    task = max(start.core_of, key=start.core_of.get)
+    core, axes = start.core_of[task], {"cores": [3, 4, 6], "stages": [1, 2, 3], "buffers": [2]}
+    assert core == 3
+    for point in sweep(GRAPH, TARGET, axes, OPTIONS, pins_of=start.replace(pinned=[task])).points:
+        if point.values["cores"] == 3:
+            assert f"{task!r} is pinned to core 3" in point.misfit
+        else:
+            found = point.schedule
+            assert (found.pinned, found.core_of[task]) == ((task,), core)
+            assert (found.stages, found.buffers) == (point.values["stages"], 2)
