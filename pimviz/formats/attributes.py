@@ -15,6 +15,10 @@ from pimviz.model.validation import did_you_mean
 
 Attributes = Mapping[str, Any]
 _NOT_AMOUNTS = {"id", "source", "target", "key", "label", "layer", "tensor", "load_bytes", "store_bytes"}
+_LOOK_ALIKES = {
+    "weight": "What must be resident on a core goes under 'weights'.",
+    **dict.fromkeys(("bytes", "output_bytes", "input_bytes"), "Give each edge its 'bytes'."),
+}
 
 
 def plain_key(key: str) -> str:
@@ -48,6 +52,7 @@ def task_graph(data: Attributes, name: str, options: ReadOptions, notes: Sequenc
                 "the graph is undirected, so no edge says which task comes first. Save it as directed."
             )
         nodes, edges = _as_networkx_allows(nodes, edges)
+        notes += _unused_sizes(nodes, options)
         data = {**data, "nodes": _with_costs(nodes, options, notes), key: _with_sizes(edges, options, notes)}
     return Graph.from_json(data, name, tuple(notes))
 
@@ -61,6 +66,8 @@ def _are_objects(items: object, limit: int, things: str) -> bool:
 
 def _as_networkx_allows(nodes: Any, edges: Any) -> tuple[list[Attributes], list[Attributes]]:
     """Take tuples as ids, and one size as a task's own weight. Refuse what would be dropped unseen."""
+    if not any("id" in node for node in nodes) and all("name" in node for node in nodes):
+        raise InputError("the tasks have a 'name' and no 'id'. Give each an 'id', and name it in the edges.")
     if any(type(node.get("id")) is list for node in nodes):
         nodes, edges = ([_with_text_ids(item) for item in items] for items in (nodes, edges))
     plain = []
@@ -75,6 +82,16 @@ def _as_networkx_allows(nodes: Any, edges: Any) -> tuple[list[Attributes], list[
             node = node | {"weights": {str(node.get("id")): size} if size else {}}
         plain.append(node)
     return plain, edges
+
+
+def _unused_sizes(nodes: Sequence[Attributes], options: ReadOptions) -> list[str]:
+    """A note for each attribute of tasks that looks as if it would change the period, and does not."""
+    present = {plain_key(key): key for key in set().union(*nodes) if isinstance(key, str)}
+    return [
+        f"No use was made of the tasks' {present[key]!r}. {remedy}"
+        for key, remedy in _LOOK_ALIKES.items()
+        if key in present and key != plain_key(options.cost or "")
+    ]
 
 
 def _with_text_ids(item: Attributes) -> Attributes:

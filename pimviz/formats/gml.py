@@ -12,6 +12,7 @@ from pimviz.model.graph import Graph
 from pimviz.model.limits import MAX_EDGES, MAX_TASKS, check_count
 
 MAX_GML_BYTES = 32_000_000
+_BARE_EXPONENT = re.compile(r'("[^"]*"|#.*)|(?<![\w.])(\d+)(?=[eE][+-]?\d)')
 
 
 def read_gml(text: str, name: str, options: ReadOptions) -> Graph:
@@ -21,6 +22,8 @@ def read_gml(text: str, name: str, options: ReadOptions) -> Graph:
     check_count(text.count("edge ["), MAX_EDGES, "edges")
     # Only NetworkX's own files announce their parallel edges.
     text = re.sub(r"(?m)^(?:[^#\"\n]|\"[^\"\n]*\")*?\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    # C and igraph write 1e+06, which NetworkX would read as 1 and an attribute called e.
+    text = _BARE_EXPONENT.sub(lambda found: found[1] or f"{found[2]}.0", text)
     try:
         # NetworkX spends as long on a line's indentation as on a word.
         graph = nx.parse_gml([line.strip() or " " for line in text.split("\n")], label=None)

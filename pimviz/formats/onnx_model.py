@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 _TAKES_WEIGHTS = ("Conv", "ConvTranspose", "Gemm", "MatMul", "BatchNormalization", "LayerNormalization")
 _NOT_A_BATCH = ("seq", "len", "time", "token", "frame", "height", "width")
+_MAYBE_WEIGHTS = (
+    "These inputs of a MatMul are taken to be data, and use no crossbars (to make them weights, export the "
+    "model with its parameters)"
+)
 
 
 class UnknownDimensions(InputError):
@@ -52,6 +56,7 @@ def read_onnx(data: bytes, name: str, dimensions: Mapping[str, int] | None = Non
         shapes, sizes, notes = _input_shapes(inputs, dimensions or {})
         tensors, weights = Tensors(model, sizes), _weights_among(inputs, nodes)
         builder = Builder(tensors, uses)
+        matrices = {node.input(1) for node in nodes if node.op == "MatMul"} & {i.name for i in inputs[1:]}
         for info in inputs:
             shape = shapes[info.name]
             tensors.declare(info.name, shape, info.type.tensor_type.elem_type, info.name in weights)
@@ -59,6 +64,8 @@ def read_onnx(data: bytes, name: str, dimensions: Mapping[str, int] | None = Non
                 builder.remarks["These inputs are taken to be weights"].append(info.name)
             elif info.name not in tensors.constants:
                 builder.add_input(info.name, shape)
+                if info.name in matrices:
+                    builder.remarks[_MAYBE_WEIGHTS].append(info.name)
         for node in nodes:
             tensors.infer(node, uses)
             if not tensors.is_constant(node) and not tensors.constants.keys() >= set(node.outputs):

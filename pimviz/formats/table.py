@@ -55,7 +55,7 @@ def read_table(text: str, name: str, options: ReadOptions) -> Graph:
         if cost is None:
             _offer_numbers(row)
     _drop_total(rows, cost, notes)
-    edges = _edges(rows, numerals)
+    edges = _edges(rows, numerals, notes)
     notes += _doubts(rows, edges, [key for key in keys if key and key not in (*_HEADERS, cost)])
     return flat_graph(
         list(rows.values()),
@@ -87,7 +87,10 @@ def _keys(header: Sequence[str], options: ReadOptions) -> list[str]:
     if "id" not in columns:
         raise InputError(f"no column is headed 'id' or 'task'. {found} Give each task a row, with its id.")
     if "predecessors" not in columns:
-        raise InputError(f"no column is headed 'predecessors'. {found} Add one, even if it is empty.")
+        near = did_you_mean("predecessors", header).replace("Did you mean", "Is it misspelt as")
+        raise InputError(
+            f"no column is headed 'predecessors'. {found}{near or ' Add one, even if it is empty.'}"
+        )
     for key, count in Counter(filter(None, map(plain_key, header))).items():
         if count > 1 and key in {plain_key(header[at]) for at in columns.values()} | {
             plain_key(options.cost or "cost_ns")
@@ -160,9 +163,10 @@ def _doubts(rows: dict[int, Row], edges: Sequence[Row], others: Sequence[str]) -
                 yield f"Line {line:,}, {name!r}, was read as a task. If it sums up other rows, remove it."
 
 
-def _edges(rows: dict[int, Row], numerals: Numerals) -> list[Row]:
+def _edges(rows: dict[int, Row], numerals: Numerals, notes: list[str]) -> list[Row]:
     outputs = {row["id"]: row.pop("output_bytes", "") for row in rows.values()}
     edges: list[Row] = []
+    differing: list[int] = []
     for line, row in rows.items():
         with naming(f"line {line:,}"):
             sources = _predecessors(named := row.pop("predecessors"), outputs)
@@ -175,8 +179,15 @@ def _edges(rows: dict[int, Row], numerals: Numerals) -> list[Row]:
                 edge = {"source": source, "target": row["id"], "bytes": own or size}
                 if not edge["bytes"] and outputs[source]:
                     edge |= {"bytes": outputs[source], "tensor": "output"}
+                elif outputs[source] not in ("", edge["bytes"]):
+                    differing.append(line)
                 edges.append(edge)
         check_count(len(edges), MAX_EDGES, "edges")
+    if differing:
+        notes.append(
+            f"The size given for {counted(len(differing), 'edge')}, the first on line {differing[0]:,}, "
+            "differs from the predecessor's output_bytes. The edge's own size was used."
+        )
     return edges
 
 
@@ -214,7 +225,10 @@ def _input_sizes(cell: str, count: int, numerals: Numerals) -> list[str]:
     parts = re.split(r"\s*[;|\n]\s*", cell)
     if len(parts) == 1 and count > 1 and len(listing := re.split(r"\s*,\s*|\s+", cell)) == count:
         if re.fullmatch(r"\d{1,3}([,\s]\d{3})+|\d+,0+", cell):
-            raise InputError(f"bytes is {cell!r:.40}, which may be one size or {count}. Part sizes with ';'.")
+            raise InputError(
+                f"bytes is {cell!r:.40}, which may be one size or {count}. Write one size without grouping "
+                "its digits, or part the sizes with ';'."
+            )
         parts = listing
     if count and len(parts) not in (1, count):
         raise InputError(

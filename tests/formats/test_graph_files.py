@@ -30,6 +30,24 @@ def test_graphml_defaults_and_groups():
     assert parts(graphml(body, "undirected"), "g.graphml") == ({"a": 9, "b": 5}, [("a", "b", 64)])
 
 
+@pytest.mark.parametrize("million", ["1e+06", "1E6", "10e+05", "1.0e+06", "1.e6", "10000000e-1", "+1e6"])
+def test_gml_reads_exponents_with_and_without_a_point(million):
+    content = f"""graph [ directed 1 # a "word" in a comment
+    node [ id 0 label "1e3" cost_ns {million} ] node [ id 1 label "b #2e5" x1e2 0 cost_ns {million} ]
+    edge [ source 0 target 1 bytes {million} ] ]"""
+    assert parts(content, "g.gml") == ({"1e3": 10**6, "b #2e5": 10**6}, [("1e3", "b #2e5", 10**6)])
+
+
+def test_sizes_that_are_not_used_get_a_note():
+    graph = read(
+        b"digraph { a [cost_ns=1, weight=5]; b [cost_ns=2, output_bytes=9]; a -> b [bytes=4] }", "g.dot"
+    )
+    assert [note.split("'")[2] for note in graph.notes] == ["weight", "output_bytes"]
+    table = read(b"id,cost_ns,predecessors,output_bytes,bytes\na,1,,64,\nb,2,a,32,128\nc,2,a,,64", "g.csv")
+    [note] = table.notes
+    assert [edge.bytes for edge in table.edges] == [128, 64] and "1 edge, the first on line 3" in note
+
+
 def test_gml_keeps_its_ids_where_labels_repeat():
     content = """Creator "x" graph [ directed 1
     node [ id 1 label "conv" cost_ns 5 weights [ w0 2 ] ] node [ id 2 label "conv" cost_ns 7 ]
@@ -102,6 +120,8 @@ def test_a_pipedream_profile():
         ("g.xml", "<html/>", "0 GraphML graphs"),
         ("g.gml", "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] ]", "directed 1"),
         ("g.gml", "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "undefined target 2"),
+        ("g.csv", "id,cost_ns,predecesors\na,1,", "misspelt as 'predecesors'"),
+        ("g.json", '{"nodes": [{"name": "a", "cost_ns": 1}], "links": []}', "a 'name' and no 'id'"),
         ("g.gml", "graph [ node 5 ]", "not valid GML"),
         ("g.gml", 'graph [ node [ id 1 label "&#55357;" cost_ns 1 ] ]', "half of a character"),
         ("g.gml", "graph [ " + "a [ " * 2_000, "nested deeper"),

@@ -67,6 +67,11 @@ def test_a_model_exported_without_parameters_has_them_as_inputs():
     assert net.notes == ("These inputs are taken to be weights: w and b.",)
 
 
+def test_a_matrix_that_is_an_input_stays_data_with_a_note():
+    net = network("float[1,3] x, float[3,5] w", "y = MatMul(x, w)")
+    assert net.macs == 0 and any("use no crossbars" in note and note.endswith(": w.") for note in net.notes)
+
+
 def test_local_functions_are_inlined():
     made = onnx.parser.parse_model("""
         <ir_version: 9, opset_import: ["" : 18, "local" : 1]>
