@@ -7,9 +7,11 @@ from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
+import onnx
 import pytest
 
 import pimviz
+from pimviz.formats.project import Entry, Project
 from tests.support import DATA, SAMPLES, mesh_target, read_json
 
 CASE = read_json(DATA / "reference.json")[1]
@@ -115,6 +117,34 @@ def test_ctrl_c_keeps_the_best_so_far(how):
     assert result.evaluation.timing.period.ns <= result.initial_period_ns
 
 
+def test_a_projects_pins_hold_for_another_number_of_stages_and_in_a_sweep():
+    found = pimviz.schedule("diamond", stages=2, budget=50).evaluation
+    task = found.graph.tasks[-1].id
+    entry = Entry(0, None, "Pin", found.graph, found.target, found.schedule.replace(pinned=[task]), 0)
+    project = Project("pinned", (entry,), 0)
+    three = pimviz.schedule(project, stages=3, budget=50).evaluation.schedule
+    [point] = pimviz.sweep(project, axes={"stages": [1]}, budget=50).points
+    for schedule, stages in ((three, 3), (point.schedule, 1)):
+        assert (schedule.stages, schedule.pinned) == (stages, (task,))
+        assert schedule.core_of[task] == found.schedule.core_of[task]
+    with pytest.raises(pimviz.InputError, match="Remove the pins"):
+        pimviz.schedule(project, exhaustive=True)
+
+
+def test_a_result_simulates_on_its_own_target():
+    found = pimviz.schedule("slow-memory", budget=50)
+    assert pimviz.simulate(found).period == found.evaluation.timing.period
+
+
+def test_a_loaded_onnx_model_converts_like_its_file():
+    path = SAMPLES / "encoder.onnx"
+    loaded, named = (
+        pimviz.convert(model, "mini32", replicate=False)
+        for model in (onnx.load(path, load_external_data=False), path)
+    )
+    assert loaded.graph.tasks == named.graph.tasks
+
+
 def test_a_models_schedule_brings_back_its_copies():
     design = pimviz.convert("encoder", "mini32", copies={"attention.query": 3})
     first = pimviz.evaluate(design.graph, target="mini32")
@@ -154,7 +184,7 @@ def test_every_kind_of_result_can_be_drawn():
         (lambda: pimviz.load("diamnod"), "no file or sample called 'diamnod'. Did you mean 'diamond'"),
         (lambda: pimviz.load_target("pumma"), "Did you mean 'puma'"),
         (lambda: pimviz.load("x" * 5_000), "no file or sample"),
-        (lambda: pimviz.load([1]), "a list cannot be opened"),
+        (lambda: pimviz.load([1]), "list objects cannot be opened"),
         (lambda: pimviz.load(nx.path_graph(2)), "undirected"),
         (lambda: pimviz.load("diamond", unit="fortnights"), "not a unit of time"),
         (lambda: pimviz.schedule("diamond", stage=2), "Did you mean 'stages'"),
@@ -163,7 +193,7 @@ def test_every_kind_of_result_can_be_drawn():
         (lambda: pimviz.report("deadlock", stages=2), "takes no schedule and no search"),
         (lambda: pimviz.figure(pimviz.simulate("producer-consumer"), "tree"), "It has timeline and cycle"),
         (lambda: pimviz.trace(pimviz.load("diamond")), "a Graph has no timeline"),
-        (lambda: pimviz.save(pimviz.evaluate("diamond"), "unwritten.json"), "Save its graph or its schedule"),
+        (lambda: pimviz.save(pimviz.evaluate("diamond"), "unwritten.json"), "Save a graph or a schedule"),
     ],
 )
 def test_a_wrong_call_is_told_what_to_do(call, cause):

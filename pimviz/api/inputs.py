@@ -23,6 +23,7 @@ from pimviz.model.validation import did_you_mean
 
 if TYPE_CHECKING:
     import networkx as nx
+    from onnx import ModelProto
 
     from pimviz.formats.design import Design
     from pimviz.formats.project import Project
@@ -36,7 +37,7 @@ tell = logging.getLogger("pimviz").warning
 
 Result: TypeAlias = "Design | Evaluation | SearchResult"
 FilePath: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "FilePath | Mapping[str, Any] | nx.DiGraph | Document | Opened | Result"
+Source: TypeAlias = "FilePath | Mapping[str, Any] | nx.DiGraph | ModelProto | Document | Opened | Result"
 TargetSource: TypeAlias = FilePath | Mapping[str, Any] | Target
 
 
@@ -72,7 +73,7 @@ def open_source(source: Source, *kinds: str, **reading: Unpack[Reading]) -> Open
         known = sorted(Reading.__optional_keys__)
         hint = did_you_mean(unknown[0], known) or f" The options for reading are {listed(known)}."
         raise InputError(f"{unknown[0]!r} is not an option here.{hint}")
-    opened = source if isinstance(source, Opened) else _open(source, ReadOptions(**reading))
+    opened = source if isinstance(source, Opened) else _open(source, ReadOptions(**reading), kinds)
     expect(opened.document, opened.name, *kinds or KINDS)
     applied = () if _our_kind(source) else _READ_WITH.get(type(opened.document).__name__, ())
     if unused := [key for key, value in reading.items() if value and key not in applied]:
@@ -86,13 +87,14 @@ def _our_kind(value: object) -> str | None:
     return type(value).__name__ if type(value).__module__.startswith("pimviz.") else None
 
 
-def _open(source: Any, options: ReadOptions) -> Opened:
+def _open(source: Any, options: ReadOptions, kinds: tuple[str, ...]) -> Opened:
     if _our_kind(source) in KINDS:
         return Opened(source, "the input")
     if _our_kind(source) == "SearchResult":
         source = source.evaluation
     if _our_kind(source) == "Evaluation":
-        return Opened(source.schedule, "the result", target=source.target)
+        part = source.program if kinds == ("Program",) else source.schedule
+        return Opened(part, "the result", target=source.target)
     if _our_kind(source) == "Design":
         return Opened(source.graph, "the input", target=source.target)
     if _is_name(source):
@@ -104,10 +106,12 @@ def _open(source: Any, options: ReadOptions) -> Opened:
         return Opened(read(read_bytes(name), name, options), name)
     if is_networkx(source):
         source = _node_link(source)
+    if type(source).__name__ == "ModelProto":
+        return Opened(read(source.SerializeToString(), "model.onnx", options), "the model")
     if not isinstance(source, Mapping):
         raise InputError(
-            f"a {type(source).__name__} cannot be opened. Give a path, a sample's name, a dict or a "
-            "NetworkX graph."
+            f"{type(source).__name__} objects cannot be opened. Give a path, a sample's name, a dict, a "
+            "NetworkX graph or an ONNX model."
         )
     return Opened(from_data(_plain(source), "graph", options), "the input")
 
@@ -198,6 +202,8 @@ def _part(source: Source, kind: str) -> Any:
 def save(document: "Graph | Target | Schedule | Program | Project", path: FilePath) -> None:
     """Write a document as JSON, whole or not at all. Raises InputError."""
     if not hasattr(document, "to_json"):
-        raise InputError(f"a {type(document).__name__} has no file format. Save its graph or its schedule.")
+        raise InputError(
+            f"there is no file format for {type(document).__name__} objects. Save a graph or a schedule."
+        )
     check_json_name(PurePath(path))
     write_atomic(path, dump_json(document.to_json()))

@@ -24,10 +24,10 @@ def simulate(program: Source, target: TargetSource | None = None, *, rounds: int
 
 
 def program_target(program: Opened, target: TargetSource | None) -> Target:
-    """The target that was given, or the sample's own, or else one that the program fits."""
+    """The target that was given, or the result's or the sample's own, or else one that the program fits."""
     if target is not None:
         return load_target(target)
-    if program.sample and (own := program.sample.read_target()):
+    if own := program.target or (program.sample and program.sample.read_target()):
         return own
     with naming(program.name):
         picked = pick_program_target(program.document)

@@ -11,6 +11,14 @@ if TYPE_CHECKING:
     from pimviz.api.designs import Settings
     from pimviz.api.inputs import Reading
 
+
+def svg_name(path: Path | None) -> Path | None:
+    """Refuse a name that promises another kind of picture."""
+    if path and path.suffix.lower() in (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".eps"):
+        raise InputError(f"pimviz draws SVG, not {path.suffix}. Name the file {path.stem}.svg.")
+    return path
+
+
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object in place of the table.")]
 GraphName = Annotated[
     str, Argument(metavar="GRAPH", help="A graph, model or project file, or a sample's name.")
@@ -39,7 +47,9 @@ Rounds = Annotated[int | None, Option(metavar="N", help="Run N rounds before set
 Suggest = Annotated[bool, Option("--suggest", help="List the single edits that would help most.")]
 
 TraceFile = Annotated[Path | None, Option("--trace", metavar="FILE", help="Write a Perfetto trace.")]
-SvgFile = Annotated[Path | None, Option("--svg", metavar="FILE", help="Write the timeline as SVG.")]
+SvgFile = Annotated[
+    Path | None, Option("--svg", metavar="FILE", callback=svg_name, help="Write the timeline as SVG.")
+]
 
 
 def reading(cost: str | None, unit: str | None, size: str | None, dims: list[str] | None) -> "Reading":

@@ -15,6 +15,8 @@ def check_outputs(inputs: Iterable[object], *paths: Path | None) -> None:
 
     named, inputs = [path for path in paths if path], list(inputs)
     for position, path in enumerate(named):
+        if str(path) == "-":
+            raise InputError("'-' names no file here. To write to standard output, give /dev/stdout.")
         check_output(path, inputs)
         if os.path.realpath(path) in map(os.path.realpath, named[:position]):
             raise InputError(f"{path} is named for two outputs. Give each its own file.")

@@ -40,7 +40,10 @@ def sweep(
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler, or on a new one: local.")
     ] = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write the points as CSV.")] = None,
-    svg: Annotated[Path | None, Option(metavar="FILE", help="Write period against latency as SVG.")] = None,
+    svg: Annotated[
+        Path | None,
+        Option(metavar="FILE", callback=options.svg_name, help="Write period against latency as SVG."),
+    ] = None,
     cost: options.Cost = None,
     unit: options.Unit = None,
     size: options.Size = None,

@@ -62,6 +62,9 @@ def test_a_bad_graph_is_refused_by_its_task(run, graph, cause):
         ("report g.json --trace g.json", "is an input"),
         ("schedule g.json -o s.json --trace s.json", "two outputs"),
         ("schedule g.json -o absent/s.json", "no folder absent"),
+        ("schedule g.json -o -", "give /dev/stdout"),
+        ("evaluate g.json --svg t.png", "Name the file t.svg"),
+        ("sweep g.json --svg t.PDF", "draws SVG"),
         ("convert g.json -o g.graphml", "writes JSON"),
     ],
 )
