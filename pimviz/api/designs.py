@@ -79,24 +79,37 @@ def design_of(
     source, chip = opened.document, None if target is None else load_target(target)
     chip = chip or (given.own_target if given else None) or opened.own_target
     fits = load_schedule(given) if given else None
-    if schedule := own_schedule(opened):
-        if chip == source.target and copies is None and replicate:
-            return Design(source.graph, source.target, source.network, source.copies, schedule)
-        source = source.network or source.graph
-    if fits and not isinstance(source, Graph):
+    project = source if own_schedule(opened) else None
+    network = project.network if project else None if isinstance(source, Graph) else source
+    if fits and project and fits.core_of.keys() == project.graph.index.keys():
+        copies = project.copies
+    elif fits and network:
         from pimviz.network.tasks import copies_in
 
-        copies = copies_in(source, fits.core_of)
-    design = open_design(
-        source,
-        chip,
-        copies=copies,
-        replicate=replicate,
-        options=options,
-        progress=partial(progress, "Choosing copies") if progress else None,
-        sample=opened.sample,
-        least_cores=len(fits.stage_of_core) if fits else least_cores,
-    )
+        copies = copies_in(network, fits.core_of)
+    report = partial(progress, "Choosing copies") if progress else None
+    if project:
+        from pimviz.formats.redesign import redesign
+
+        design = redesign(
+            project,
+            chip or project.target,
+            copies=copies,
+            replicate=replicate,
+            options=options,
+            progress=report,
+        )
+    else:
+        design = open_design(
+            source,
+            chip,
+            copies=copies,
+            replicate=replicate,
+            options=options,
+            progress=report,
+            sample=opened.sample,
+            least_cores=len(fits.stage_of_core) if fits else least_cores,
+        )
     for note in design.notes:
         tell(note)
     return design
