@@ -86,7 +86,7 @@ def board_data(work: Work) -> dict[str, object]:
 def board(work: Work, open_sample: Callable[[str], object]) -> None:
     handlers: dict[str, Callable[[Any], object]] = {
         "edit": partial(act, work),
-        "edited": lambda _: None,  # by the channel, so only the rerun is wanted
+        "edited": lambda _: None,  # by the channel or in another tab, so only the rerun is wanted
         "group": partial(_group, work),
         "open": open_sample,
     }

@@ -10,7 +10,7 @@ from pimviz.app.desk import Desk
 from pimviz.app.jobs import Job, Report
 from pimviz.app.launch import Launch
 from pimviz.app.opening import Contents, File, apply_to, open_contents, read_files, sample_contents
-from pimviz.app.work import Notice, Opened, Work, explained
+from pimviz.app.work import Notice, Opened, OpenedProgram, Work, explained
 from pimviz.formats.load import NeedsChoice, ReadOptions
 from pimviz.formats.onnx_model import UnknownDimensions
 from pimviz.formats.project import Project
@@ -151,7 +151,11 @@ class Session:
             isinstance(contents.subject, Network) and not (held and held.crossbar)
         ):
             held = None
-        return open_contents(replace(contents, target=contents.target or held), report)
+        opened = open_contents(replace(contents, target=contents.target or held), report)
+        if held and not contents.target and isinstance(opened, Work | OpenedProgram):
+            used = f"This is on the target that you opened before it, {held.name or 'your own'}."
+            opened.notice = Notice(f"{used}\n{opened.notice.text}" if opened.notice else used)
+        return opened
 
 
 def _open_link(sample: str, state: str, _: Report) -> Opened | Kernel:

@@ -176,9 +176,11 @@ def test_a_late_rerun_does_not_put_back_an_earlier_schedule(page, server):
     def step_left():
         before = app.period.get_attribute("data-ns")
         app.cut(0).press("ArrowLeft")
+        # The preview shows that the channel is open. Until then an edit would go by the held socket.
+        expect(app.period).not_to_have_attribute("data-ns", before)
         app.cut(0).press("Enter")
         expect(app.board).not_to_contain_class("busy")
-        expect(app.period).not_to_have_attribute("data-ns", before)
+        assert app.period.get_attribute("data-ns") != before
         page.wait_for_timeout(1000)
 
     holding.append(True)

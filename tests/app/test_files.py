@@ -133,6 +133,12 @@ def test_a_file_is_asked_about_and_each_kind_opens_on_its_own_view(page, server)
     app.press("Open the file")
     expect(app.node("b")).to_contain_text("4,000 ns")
 
+    app.upload({"named.csv": b"task,rank,time_ms,predecessors\nc,1,2,\nd,3,4,c\n"})
+    app.choose("Cost attribute", "time_ms")
+    expect(page.get_by_role("combobox", name="Unit")).to_have_value("ms")
+    app.press("Open the file")
+    expect(app.node("d")).to_contain_text("4 ms")
+
     app.upload({"tiny.onnx": model_with_open_length()})
     expect(page.get_by_text("length", exact=True)).to_be_visible()
     app.field("Size of dimension 1").fill("16")
@@ -151,3 +157,23 @@ def test_a_file_is_asked_about_and_each_kind_opens_on_its_own_view(page, server)
     app.upload({"add.json": sample_bytes("kernels/vector-add.json")})
     page.wait_for_url("**page=kernel*")
     expect(page.get_by_text("Makespan").first).to_be_visible()
+
+
+def test_a_second_tab_on_one_address_is_followed_by_the_first(page, server):
+    first = Explorer(page, f"{server}?sample=lesson-balance")
+    first.drag(0, 3)
+    second = Explorer(page.context.new_page(), page.url)
+    before = second.period_ns()
+    second.drag(0, 1)
+    assert second.period_ns() != before
+    expect(first.period).to_have_text(second.period.inner_text())
+
+
+def test_a_typed_graph_is_still_there_when_its_dialog_opens_again(page, server):
+    app = Explorer(page, f"{server}?sample=diamond")
+    app.sidebar.get_by_role("button", name="Type a graph").click()
+    page.get_by_label("Tasks", exact=True).fill("half a thought")
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    app.sidebar.get_by_role("button", name="Type a graph").click()
+    expect(page.get_by_label("Tasks", exact=True)).to_have_value("half a thought")

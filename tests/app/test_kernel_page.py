@@ -131,3 +131,25 @@ def test_a_kernel_from_the_command_line_keeps_its_switches_over_a_reload(page):
         page.wait_for_url("**hoist*")
         page.reload()
         expect_build(page, "matmul", hoist=False)
+
+
+def test_unbuilt_typing_and_an_earlier_upload_are_kept(page, server):
+    def upload(name, ops):
+        file = numbered([load("a"), *[compute("b", "a")] * ops], name=name)
+        payload = {"name": "k.json", "mimeType": "application/json", "buffer": json.dumps(file).encode()}
+        page.locator("input[type=file]").set_input_files(payload)
+        expect_build(page, file)
+        return file
+
+    visit(page, server, "matmul")
+    first = upload("first", 1)
+    page.get_by_role("tab", name="Source").click()
+    page.get_by_label("The kernel's file").fill("half a thought")
+    page.get_by_role("tab", name="Timeline").click()
+    expect(page.locator("[data-view=kernel_lists]")).to_be_visible()
+    page.get_by_role("tab", name="Source").click()
+    expect(page.get_by_label("The kernel's file")).to_have_value("half a thought")
+    upload("second", 2)
+    page.get_by_role("combobox", name="Kernel").click()
+    page.get_by_role("option", name="Yours: first").click()
+    expect_build(page, first)

@@ -112,7 +112,8 @@ def test_an_uploaded_target_serves_the_next_graph_even_if_it_does_not_suit_this_
     session = arrive(sample="lesson-weights")
     small = mesh_target(3, weight_capacity=1)
     assert "table1" in upload(session, small=small.to_json()).notice.text
-    assert upload(session, chain=chain([5, 6, 7]).to_json()).now.entry.target.cores == 3
+    work = upload(session, chain=chain([5, 6, 7]).to_json())
+    assert work.now.entry.target.cores == 3 and "the target that you opened before" in work.notice.text
 
 
 def test_a_graph_its_target_and_its_schedule_open_together():

@@ -1,6 +1,7 @@
 """What the forms share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from itertools import count
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -42,6 +43,22 @@ def choice_of(
     index = None if current is None else names.index(current)
     st.selectbox(
         label, names, index, **mirroring(label, current, lambda name: name and choose(options[name]))
+    )
+
+
+def yours(named: Iterable[tuple[str, Option]]) -> dict[str, Option]:
+    """A user's documents as options. Give the oldest first, so that a title stays when more are opened."""
+    options: dict[str, Option] = {}
+    for name, option in named:
+        titles = (f"Yours: {name}" + f" ({number})" * (number > 1) for number in count(1))
+        options[next(title for title in titles if title not in options)] = option
+    return options
+
+
+def outdated_note(what: str) -> None:
+    st.caption(
+        ":orange[**Out of date.**] The graph, the target, the rules or the pins have changed since this "
+        f"{what} began. Run it again for their figures."
     )
 
 

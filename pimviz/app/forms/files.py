@@ -11,8 +11,9 @@ from pimviz.app.opening import read_files
 from pimviz.app.session import Question, Session
 from pimviz.app.warm_up import COMPILING, can_edit, compiling
 from pimviz.app.work import sentence
+from pimviz.formats.attributes import unit_in
 from pimviz.formats.load import NeedsChoice
-from pimviz.formats.options import NS_PER_UNIT
+from pimviz.formats.options import NS_PER_UNIT, unit_named
 from pimviz.model.errors import PimvizError
 
 # Quick jobs finish before a bar is drawn, so that the page does not jump.
@@ -56,12 +57,17 @@ def await_opening(session: Session) -> None:
 
 def question_form(session: Session, question: Question) -> None:
     error = question.error
-    with st.form("question"):
+    # A form would keep the unit from following the attribute.
+    choosing = isinstance(error, NeedsChoice)
+    button = st.button if choosing else st.form_submit_button
+    with st.container(border=True) if choosing else st.form("question"):
         if isinstance(error, NeedsChoice):
             plain_text(f"{question.files[0][0]}: which attribute holds each task's cost, and in what unit?")
             with st.container(horizontal=True):
                 cost = st.selectbox("Cost attribute", error.candidates)
-                options = replace(question.options, cost=cost, unit=st.selectbox("Unit", NS_PER_UNIT))
+                units, usual = list(NS_PER_UNIT), unit_named(question.options.unit or "") or unit_in(cost)
+                unit = st.selectbox("Unit", units, units.index(usual or "ns"))
+                options = replace(question.options, cost=cost, unit=unit)
         else:
             plain_text(f"{question.files[0][0]} leaves some sizes open. What are they?")
             sizes = {}
@@ -76,8 +82,8 @@ def question_form(session: Session, question: Question) -> None:
             given = {name: size for name, size in sizes.items() if size}
             options = replace(question.options, dimensions={**question.options.dimensions, **given})
         with st.container(horizontal=True):
-            submitted = st.form_submit_button("Open the file", type="primary")
-            cancelled = st.form_submit_button("Cancel")
+            submitted = button("Open the file", type="primary")
+            cancelled = button("Cancel")
     if submitted or cancelled:
         session.question = None
         if submitted:
@@ -88,12 +94,10 @@ def question_form(session: Session, question: Question) -> None:
 
 @st.dialog("Type a graph", width="medium")
 def typed_graph_dialog(session: Session) -> None:
-    with st.form("typed", border=False):
-        about = "One line a task, as CSV, with a semicolon between predecessors. DOT and JSON work too."
-        st.caption(about)
-        text = st.text_area("Tasks", _EXAMPLE, height=240, key="typed_graph", persist_state="session")
-        submitted = st.form_submit_button("Schedule it", type="primary")
-    if submitted:
+    st.caption("One line a task, as CSV, with a semicolon between predecessors. DOT and JSON work too.")
+    # Not in a form, which would forget text that was never submitted.
+    text = st.text_area("Tasks", _EXAMPLE, height=240, key="typed_graph", persist_state="session")
+    if st.button("Schedule it", type="primary"):
         files = [("Typed graph", text.encode())]
         try:
             read_files(files)

@@ -1,13 +1,12 @@
 """The sidebar: what is open, its target, the rules of the pipeline, and the downloads."""
 
 from functools import cache
-from itertools import count
 from typing import Any
 
 import streamlit as st
 
 from pimviz.app import actions
-from pimviz.app.forms.controls import choice_of, doing, mirroring
+from pimviz.app.forms.controls import choice_of, doing, mirroring, yours
 from pimviz.app.forms.files import typed_graph_dialog
 from pimviz.app.forms.saving import saving_dialog
 from pimviz.app.forms.target import target_dialog
@@ -42,12 +41,8 @@ _RULES = {
 
 
 def _picker(session: Session) -> None:
-    options: dict[str, Opened | str] = {}
-    # Numbered from the oldest, so that a name stays as it is when more is opened.
-    for kept in sorted(session.desk.precious(), key=lambda opened: opened.opened_at):
-        names = (f"Yours: {kept.name}" + f" ({number})" * (number > 1) for number in count(1))
-        options[next(name for name in names if name not in options)] = kept
-    options |= _SHIPPED
+    kept = sorted(session.desk.precious(), key=lambda opened: opened.opened_at)
+    options: dict[str, Opened | str] = {**yours((opened.name, opened) for opened in kept), **_SHIPPED}
     opened = session.opened
     shown = (name for name, option in options.items() if opened and option in (opened, opened.sample))
 

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 
-from pimviz.app.desk import Desk
+from pimviz.app.desk import MOST_OPEN, Desk
 from pimviz.app.work import sentence
 from pimviz.formats.load import read
 from pimviz.formats.samples import SAMPLES
@@ -26,9 +26,8 @@ from pimviz.views.kernel_timeline import KernelTimeline, kernel_timeline
 
 KERNEL_SAMPLES = {name: sample for name, sample in SAMPLES.items() if sample.kind == "kernel"}
 FIRST_SAMPLE = "vector-add"
-OWN = "own"
-# A browser's own kernel outlasts a reload, for as long as its desk does.
-_own_kernels: WeakKeyDictionary[Desk, Kernel] = WeakKeyDictionary()
+# A browser's own kernels, by name in the address, outlast a reload for as long as its desk does.
+_own_kernels: WeakKeyDictionary[Desk, dict[str, Kernel]] = WeakKeyDictionary()
 # The channel names a bench by a token that no address holds.
 BENCHES: "WeakValueDictionary[str, Bench]" = WeakValueDictionary()
 _NO_EXHAUSTIVE = "the page does not search exhaustively. Use `pimviz kernel` for that."
@@ -98,8 +97,9 @@ class Bench:
         return self.token, self._answers
 
     @property
-    def own(self) -> Kernel | None:
-        return _own_kernels.get(self.desk)
+    def own(self) -> dict[str, Kernel]:
+        """The kernels that were uploaded or edited, the oldest first."""
+        return _own_kernels.setdefault(self.desk, {})
 
     def query(self) -> dict[str, str | None]:
         """What the page's address should hold."""
@@ -117,41 +117,45 @@ class Bench:
         except PimvizError as error:
             self.refusal = sentence(error)
 
-    def _open(self, kernel: object, which: str, options: KernelOptions = DEFAULTS) -> None:
+    def _open(self, kernel: object, which: str | None, options: KernelOptions = DEFAULTS) -> None:
+        """With no name, the kernel is a new one of the browser's own."""
         if not isinstance(kernel, Kernel):
             raise InputError("this is not a kernel, which has a 'body'. Open it on the Pipeline page.")
         with naming(kernel.name):
             self.views = Views(build_kernel(kernel, options))
-        self.which, self.opened = which, self.opened + 1
+        self.which, self.opened = which or f"own-{secrets.token_hex(4)}", self.opened + 1
         self.makespan_before = self.position = self.node = None
-        if which == OWN:
-            _own_kernels[self.desk] = kernel
+        if self.which not in KERNEL_SAMPLES:
+            self.own[self.which] = kernel
+            for oldest in list(self.own)[:-MOST_OPEN]:
+                del self.own[oldest]
 
     def choose(self, which: str) -> None:
-        """Open a sample by its name, or the browser's own kernel."""
+        """Open a sample by its name, or one of the browser's own kernels."""
         with self._refusing():
-            if which not in KERNEL_SAMPLES and not (which == OWN and self.own):
+            if which not in KERNEL_SAMPLES and which not in self.own:
                 raise InputError(
                     "the address names a kernel that is not here. Choose a sample, or open its file."
                 )
-            self._open(self.own if which == OWN else KERNEL_SAMPLES[which].read(), which)
+            self._open(self.own.get(which) or KERNEL_SAMPLES[which].read(), which)
 
     def take(self, kernel: Kernel | None) -> None:
         """Open a kernel that the rest of the app has read, the first time that it is offered."""
         if kernel is not None and kernel is not self.handed_over:
             self.handed_over = kernel
             with self._refusing():
-                self._open(kernel, OWN)
+                self._open(kernel, None)
 
     def upload(self, name: str, content: bytes) -> None:
         with self._refusing():
-            self._open(read(content, name), OWN)
+            self._open(read(content, name), None)
 
     def edit(self, text: str) -> None:
-        """Replace the kernel, keeping the switches."""
+        """Replace a kernel of one's own, or copy a sample, keeping the switches."""
         with self._refusing():
             before, options = self.build.run.makespan, self.build.options.replace(without=(), slots=None)
-            self._open(read(text.encode(errors="replace"), "Your kernel.json"), OWN, options)
+            which = self.which if self.which in self.own else None
+            self._open(read(text.encode(errors="replace"), "Your kernel.json"), which, options)
             self.makespan_before = before
 
     def change(self, /, **changes: object) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pimviz.app.forms.controls import choice_of
-from pimviz.app.pages.kernel_bench import KERNEL_SAMPLES, OWN, Bench
+from pimviz.app.forms.controls import choice_of, yours
+from pimviz.app.pages.kernel_bench import KERNEL_SAMPLES, Bench
 from pimviz.app.pages.kernel_switches import switches
 from pimviz.formats.text import dump_json
 from pimviz.views.bars_chart import bars_chart
@@ -18,9 +18,10 @@ _EDITOR_STYLE = '<style>[class*="st-key-kernel_source"] textarea { font: 12.5px/
 
 
 def _opening(bench: Bench) -> None:
-    titles = {name: sample.title for name, sample in KERNEL_SAMPLES.items()}
-    titles |= {OWN: f"Yours: {bench.own.name}"} if bench.own else {}
-    choice_of("Kernel", {title: name for name, title in titles.items()}, titles[bench.which], bench.choose)
+    options = yours((kernel.name, which) for which, kernel in list(bench.own.items()))
+    options |= {sample.title: name for name, sample in KERNEL_SAMPLES.items()}
+    shown = next((title for title, which in options.items() if which == bench.which), None)
+    choice_of("Kernel", options, shown, bench.choose)
     # A new key empties the uploader, so that the same file can be opened again.
     key = f"kernel_upload_{st.session_state.setdefault('kernel_uploads', 0)}"
 
@@ -74,17 +75,15 @@ def source_editor(bench: Bench) -> None:
         return
     key = f"kernel_source_{bench.opened}"
     st.html(_EDITOR_STYLE)
-    with st.form("kernel_editor", border=False):
-        st.text_area(
-            "The kernel's file",
-            _laid_out(kernel.document),
-            height=470,
-            key=key,
-            label_visibility="collapsed",
-            persist_state="session",
-        )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.form_submit_button(
-                "Build it", type="primary", on_click=lambda: bench.edit(st.session_state[key])
-            )
-            st.caption("Change a cost, an address or a trip count, or write flags of your own.")
+    # Not in a form, which would forget text that was never built.
+    st.text_area(
+        "The kernel's file",
+        _laid_out(kernel.document),
+        height=470,
+        key=key,
+        label_visibility="collapsed",
+        persist_state="session",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Build it", type="primary", on_click=lambda: bench.edit(st.session_state[key]))
+        st.caption("Change a cost, an address or a trip count, or write flags of your own.")

@@ -5,6 +5,7 @@ import { figures } from "./board_figures.js";
 import { geometry } from "./board_geometry.js";
 import { inspector } from "./board_inspector.js";
 import { stagePicture } from "./board_picture.js";
+import { otherTabs } from "./board_tabs.js";
 import { channel } from "./channel.js";
 import { clamp, el, legendKey } from "./dom.js";
 import { onSelect, select } from "./selection.js";
@@ -68,6 +69,7 @@ export default define(({ root, send, signal, memory }) => {
   const picture = stagePicture(gutter, board);
   const handles = cutHandles(board);
   const showInspector = inspector(bottom, board);
+  const tellOtherTabs = otherTabs(board);
 
   const keepingFocus = (draw) => {
     const active = root.getRootNode().activeElement;
@@ -128,5 +130,6 @@ export default define(({ root, send, signal, memory }) => {
     root.classList.remove("busy");
     board.tip.hide();
     board.draw();
+    tellOtherTabs(data);
   };
 });
