@@ -1,11 +1,11 @@
 """The edits that a user can make, each with the words that the history gives it. All raise PimvizError."""
 
 from bisect import bisect
-from collections.abc import Mapping
 
 from pimviz.app.jobs import Report
 from pimviz.app.work import Notice, Work, free_options
-from pimviz.formats.design import open_design
+from pimviz.formats.design import Design
+from pimviz.formats.redesign import redesign
 from pimviz.model.errors import InputError
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
@@ -70,18 +70,19 @@ def set_rule(work: Work, rule: str, value: object) -> None:
     work.edit(f"Set {rule} to {value}", work.now.entry.schedule.replace(**{rule: value}))
 
 
-def _refit(
-    work: Work,
-    label: str,
-    graph: Graph,
-    target: Target | None = None,
-    copies: Mapping[str, int] | None = None,
-) -> None:
-    old = work.now.entry
-    schedule = edits.refit(graph, target or old.target, old.schedule)
-    work.edit(label, schedule, graph=graph, target=target, copies=copies)
-    if lost := [repr(task) for task in old.schedule.pinned if task not in schedule.pinned]:
-        work.notice = Notice(f"The pin on {listed(lost)} could not be kept.")
+def _move_to(work: Work, label: str, design: Design) -> None:
+    old, notes = work.now.entry.schedule, list(design.notes)
+    schedule = design.schedule or edits.refit(design.graph, design.target, old)
+    work.edit(label, schedule, graph=design.graph, target=design.target, copies=design.copies)
+    if lost := [repr(task) for task in old.pinned if task not in schedule.pinned]:
+        notes.append(f"The pin on {listed(lost)} could not be kept.")
+    if notes:
+        work.notice = Notice("\n".join(notes))
+
+
+def _refit(work: Work, label: str, graph: Graph) -> None:
+    entry = work.now.entry
+    _move_to(work, label, Design(graph, entry.target, copies=entry.copies))
 
 
 def set_cost(work: Work, task: str, cost: int) -> None:
@@ -126,18 +127,12 @@ def set_copies(work: Work, task: str, count: int) -> None:
     layer = entry.graph.tasks[graph_edits.position_of(entry.graph, task)].layer
     if work.network is None or layer is None:
         raise InputError(f"task {task!r} is no layer of a network, so it has no copies. Open an ONNX model.")
-    design = open_design(work.network, entry.target, copies={**entry.copies, layer: count})
-    _refit(work, f"Set the copies of {layer} to {count}", design.graph, copies=design.copies)
+    design = redesign(work.project, entry.target, copies={**entry.copies, layer: count})
+    _move_to(work, f"Set the copies of {layer} to {count}", design)
 
 
 def set_target(work: Work, target: Target, report: Report | None = None) -> None:
     """Move to another chip. A network is converted afresh if the chip's crossbars differ."""
-    old, label = work.now.entry, f"Use target {target.name or 'from a file'}"
-    geometry = ("cores", "weight_capacity", "crossbar")
-    if work.network is None or all(
-        getattr(target, field) == getattr(old.target, field) for field in geometry
-    ):
-        return _refit(work, label, old.graph, target)
-    design = open_design(work.network, target, options=free_options(old.schedule.rules), progress=report)
-    schedule = design.schedule or edits.refit(design.graph, target, old.schedule)
-    return work.edit(label, schedule, graph=design.graph, target=target, copies=design.copies)
+    options = free_options(work.now.entry.schedule.rules)
+    design = redesign(work.project, target, options=options, progress=report)
+    _move_to(work, f"Use target {target.name or 'from a file'}", design)

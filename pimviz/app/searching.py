@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pimviz.app.jobs import Job
-from pimviz.app.work import Notice, Work, free_options
+from pimviz.app.work import Notice, Work, conditions, free_options
 from pimviz.formats.project import Entry
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted
@@ -70,8 +70,11 @@ class BackgroundSearch:
         kept = f"The search reached {period}. You edited meanwhile, so its schedule waits under History."
         work.notice = None if untouched else Notice(kept)
 
+    def is_outdated(self, work: Work) -> bool:
+        return conditions(self.start) != conditions(work.now.entry)
+
     def load(self, work: Work, node: int) -> None:
         """Show a candidate of the tree. Raises PimvizError if it does not fit."""
         schedule = self.result().tree.schedule(node)
-        entry = work.record(self._draft(f"Load candidate {node}", schedule, work.now.entry), show=True)
-        self.loaded, work.notice = (node, entry.number), None
+        draft = self._draft(f"Load candidate {node}", schedule, work.now.entry)
+        self.loaded = node, work.revisit(draft, self.is_outdated(work)).number

@@ -1,10 +1,12 @@
 """A sweep that runs beside the user's edits."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import prod
 
 from pimviz.app.jobs import Job
-from pimviz.app.work import Work, free_options
+from pimviz.app.work import Work, conditions, free_options
+from pimviz.formats.project import Entry
 from pimviz.model.errors import DoesNotFit
 from pimviz.pipeline.sweep import Sweep, SweepPoint, sweep
 
@@ -18,7 +20,10 @@ class BackgroundSweep:
         self.points = prod(map(len, axes.values()))
         self.result: Sweep | None = None
         self.job: Job[Sweep] | None = Job(
-            "The sweep", lambda report: sweep(start.graph, start.target, axes, options, progress=report)
+            "The sweep",
+            lambda report: sweep(
+                start.graph, start.target, axes, options, pins_of=start.schedule, progress=report
+            ),
         )
 
     def collect(self) -> None:
@@ -28,16 +33,19 @@ class BackgroundSweep:
             self.job = None
             self.result = job.result()
 
-    def open(self, work: Work, point: SweepPoint) -> None:
-        """Show a point's schedule on its target. Raises DoesNotFit if it has none."""
+    def _draft(self, point: SweepPoint) -> Entry:
         if point.schedule is None:
             raise DoesNotFit(point.misfit)
         values = ", ".join(f"{axis} {value:,}" for axis, value in point.values.items())
-        start = self._start
-        work.edit(
-            f"Open the sweep at {values}",
-            point.schedule,
-            graph=start.graph,
-            target=point.target,
-            copies=start.copies,
+        return replace(
+            self._start, label=f"Open the sweep at {values}", target=point.target, schedule=point.schedule
         )
+
+    def is_outdated(self, work: Work) -> bool:
+        """Whether the work has changed since, other than by opening a point."""
+        points = [point for point in self.result.points if point.schedule] if self.result else []
+        return conditions(work.now.entry) not in map(conditions, [self._start, *map(self._draft, points)])
+
+    def open(self, work: Work, point: SweepPoint) -> None:
+        """Show a point's schedule on its target. Raises DoesNotFit if it has none."""
+        work.revisit(self._draft(point), self.is_outdated(work))

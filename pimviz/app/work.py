@@ -109,6 +109,12 @@ def free_options(rules: Rules) -> SearchOptions:
     return SearchOptions.parse(rules.model_dump())
 
 
+def conditions(entry: Entry) -> tuple[Graph, Target, Rules, dict[str, int]]:
+    """What a search takes as given."""
+    pins = {task: entry.schedule.core_of[task] for task in entry.schedule.pinned}
+    return entry.graph, entry.target, entry.schedule.rules, pins
+
+
 @lru_cache(maxsize=16)
 def _bound(graph: Graph, target: Target, rules: Rules) -> Bound:
     return lower_bound(graph, target, free_options(rules))
@@ -154,6 +160,8 @@ class Snapshot:
 
         return moved
 
+
+_TAKEN_BACK = "This was found before your latest changes, and is shown without them. Undo brings them back."
 
 # The board's channel names its work by a token that no address holds.
 BY_TOKEN: "WeakValueDictionary[str, Work]" = WeakValueDictionary()
@@ -230,6 +238,12 @@ class Work(Opened):
             entry = self.history.add(snapshot.entry, keep=self.now.entry.number)
             if show:
                 self.now = replace(snapshot, entry=entry)
+        return entry
+
+    def revisit(self, draft: Entry, outdated: bool) -> Entry:
+        """Show a result of a search or a sweep, saying if it takes back later edits. Raises PimvizError."""
+        entry = self.record(replace(draft, parent=self.now.entry.number), show=True)
+        self.notice = Notice(_TAKEN_BACK) if outdated else None
         return entry
 
     def go(self, entry: Entry | None) -> None:

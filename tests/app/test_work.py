@@ -8,6 +8,7 @@ from pimviz.app import actions
 from pimviz.app.desk import MOST_OPEN, Desk, desk_of
 from pimviz.app.opening import open_contents, sample_contents
 from pimviz.app.searching import BackgroundSearch
+from pimviz.app.sweeping import BackgroundSweep
 from pimviz.formats.project import MAX_HISTORY
 from pimviz.model.errors import DoesNotFit
 from pimviz.model.presets import PRESETS
@@ -136,3 +137,31 @@ def test_a_cut_lands_between_layers_even_if_the_schedule_interleaves_them():
         edit(work, *arguments)
         assert set(work.now.summary.stages[0].tasks) == {task.id for task in picture.tasks[:position]}
         work.go(work.before)
+
+
+def test_a_sweep_keeps_pins_and_says_when_a_point_takes_back_an_edit():
+    work = opened()
+    task = work.now.entry.graph.tasks[0].id
+    actions.set_pinned(work, task, True)
+    sweep = BackgroundSweep(work, {"buffers": [1, 2], "signal_ns": [9]})
+    while sweep.job:
+        sweep.job.finished(1)
+        sweep.collect()
+    sweep.open(work, sweep.result.points[1])
+    assert work.now.entry.schedule.pinned == (task,)
+    assert not sweep.is_outdated(work) and work.notice is None
+    actions.set_cost(work, task, 50_000)
+    assert sweep.is_outdated(work)
+    sweep.open(work, sweep.result.points[0])
+    assert "Undo brings them back" in work.notice.text
+    assert work.before.graph.tasks[0].cost_ns == 50_000
+
+
+def test_other_copies_keep_an_edited_cost():
+    work = opened("encoder")
+    tasks = work.now.entry.graph.tasks
+    band = next(task for task in tasks if task.layer == "attention.query")
+    actions.set_cost(work, tasks[-1].id, 99_999)
+    actions.set_copies(work, band.id, work.now.entry.copies[band.layer] + 1)
+    assert work.now.entry.graph.tasks[-1].cost_ns == 99_999
+    assert len(work.now.entry.graph.tasks) > len(tasks)

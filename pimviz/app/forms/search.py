@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pimviz.app.forms.controls import doing
+from pimviz.app.forms.controls import doing, outdated_note
 from pimviz.app.panels.tree import tree_panel
 from pimviz.app.searching import BackgroundSearch
 from pimviz.app.warm_up import COMPILING, compiling
@@ -68,4 +68,6 @@ def search_tab(work: Work) -> None:
             "No search has run yet. A search starts from the schedule above, and you can edit while it runs."
         )
     else:
+        if search.is_outdated(work):
+            outdated_note("search")
         st.fragment(_tree, run_every=_TREE_POLL_S if running else None)(work, search)

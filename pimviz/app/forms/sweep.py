@@ -4,7 +4,7 @@ from operator import attrgetter
 
 import streamlit as st
 
-from pimviz.app.forms.controls import doing
+from pimviz.app.forms.controls import doing, outdated_note
 from pimviz.app.forms.search import POLL_S
 from pimviz.app.panels.sweep import sweep_panel
 from pimviz.app.sweeping import BackgroundSweep
@@ -75,6 +75,8 @@ def sweep_tab(work: Work) -> None:
     if sweep and sweep.job:
         _progress(sweep)
     elif sweep and sweep.result:
+        if sweep.is_outdated(work):
+            outdated_note("sweep")
         sweep_panel(sweep.result, doing(work, sweep.open, work))
     else:
         st.caption(
