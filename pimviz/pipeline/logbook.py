@@ -18,7 +18,8 @@ def _replay(graph: Graph, problem: Problem, starts: list[Plan], tree: SearchTree
     """A node keeps only its move, so its schedule is made again from the start that it descends from."""
     path = tree.path(node)
     start = max(step for step in path if tree.nodes["kind"][step] == Move.START)
-    plan, following = cloned(starts[start]), cloned(starts[start])
+    origin = starts[tree.nodes["b"][start]]
+    plan, following = cloned(origin), cloned(origin)
     bench, scratch = new_bench(problem), new_scratch(problem)
     for step in path[path.index(start) + 1 :]:
         apply_move(problem, plan, following, bench, scratch, tree.nodes[step:])
@@ -33,9 +34,10 @@ class Logbook:
         self.rows = len(starts)
         self.nodes = np.zeros(self.rows, NODE)
         self.nodes["kind"], self.nodes["a"] = Move.START, [plan.settings["stages"][0] for plan in starts]
-        self.nodes["parent"][0] = -1
+        self.nodes["parent"][0], self.nodes["b"] = -1, range(self.rows)
+        self._starts = list(starts)
         self._names = [task.name for task in graph.tasks]
-        self._replay = partial(_replay, graph, problem, starts)
+        self._replay = partial(_replay, graph, problem, self._starts)
 
     @property
     def candidates(self) -> int:
@@ -47,6 +49,15 @@ class Logbook:
         if self.rows >= len(self.nodes):
             self.nodes = np.concatenate([self.nodes[:first], np.zeros(self.rows + rows + 1, NODE)])
         return first
+
+    def add_recut(self, plan: Plan, parent: int) -> int:
+        """A row for a plan that no single move makes of its parent."""
+        row = self.reserve(1)
+        node = self.nodes[row]
+        node["kind"], node["parent"] = Move.START, parent
+        node["a"], node["b"], node["c"] = plan.settings["stages"][0], len(self._starts), 1
+        self._starts.append(plan)
+        return row
 
     def note(self, row: int, period: Period) -> None:
         self.nodes["period_ns"][row] = period.ns

@@ -16,7 +16,7 @@ from pimviz.pipeline.problem import Problem
 class Move(IntEnum):
     """The kinds of move, with the meaning of their numbers a, b, c and d."""
 
-    START = 0  # stages; not applied, but copied from a list of starts
+    START = 0  # stages, place in the list of starts that it is copied from, whether it came of recutting
     TASKS = 1  # task, further tasks of its core after (+) or before (-) it, new core, steps for that core
     PASS = 2  # task, other task whose core it takes, the other's new core, its own old core
     REORDER = 3  # task, places later (+) or earlier (-), its core afterwards, its core before
@@ -38,6 +38,8 @@ def describe(move: Sequence[int], names: Sequence[str]) -> str:
     """A move in words. `names` are the tasks'."""
     kind, a, b, c, d = move
     match kind:
+        case Move.START if c:
+            return f"move cuts and cores in large steps, ending with {counted(a, 'stage')}"
         case Move.START:
             return f"start from a schedule with {counted(a, 'stage')}"
         case Move.TASKS:

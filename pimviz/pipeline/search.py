@@ -18,6 +18,7 @@ from pimviz.pipeline.logbook import Logbook
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.plan import Plan, plan_of, schedule_of, without_spares
 from pimviz.pipeline.problem import events_a_round, problem_of
+from pimviz.pipeline.recut import Recutter
 from pimviz.pipeline.search_result import Evaluator, Judge, Progress, SearchResult
 from pimviz.pipeline.walker import Find, Turn, Walker
 
@@ -36,6 +37,8 @@ _RIVAL = 1.3
 _HOT, _COLD, _MANY_CORES = 0.25, 0.01, 32
 # The chain that is furthest behind jumps to the best so far: now and then, or with many tasks each turn.
 _TURNS_BETWEEN_JUMPS, _MANY_TASKS = 7, 100
+# With many tasks, recutting comes first. It gets up to this share of the budget, in turns of a few packings.
+_RECUT_SHARE, _MOST_RECUTS, _LEAST_RECUTS, _RECUT_TURN = 1 / 3, 400, 10, 16
 
 
 def default_budget(graph: Graph) -> int:
@@ -94,6 +97,30 @@ class Search:
         self._stopping = threading.Event()
         self._merge(starts)
         self._plan_turns()
+        self._recutter = self._new_recutter(start)
+
+    def _new_recutter(self, start: Schedule | None) -> Recutter | None:
+        """It packs every stage anew and trusts its bounds, so it suits neither pins nor another evaluator."""
+        graph, target, options = self.graph, self.target, self.options
+        simulations = min(int(_RECUT_SHARE * self.budget), _MOST_RECUTS)
+        unsuited = self._judge.evaluator or (start and start.pinned)
+        if unsuited or len(graph.tasks) <= _MANY_TASKS or simulations < _LEAST_RECUTS:
+            return None
+        allowed = options.stage_range(graph, target)
+        return Recutter(graph, target, self._best.plan, allowed, options.seed, simulations)
+
+    def _recut(self, recutter: Recutter) -> None:
+        recutter.climb(_RECUT_TURN)
+        if not recutter.finished:
+            return
+        self._recutter, finds = None, []
+        if recutter.best is not self._best.plan:
+            finds.append(self._timed(recutter.best, self._logbook.add_recut(recutter.best, self._best.row)))
+        self._evaluations += recutter.simulations + len(finds)
+        self._merge(finds)
+        self._plan_turns()
+        for walker in self._walkers if finds and self._best is finds[0] else ():
+            walker.jump_to(self._best)
 
     def _timed(self, plan: Plan, row: int) -> Find:
         schedule = schedule_of(self.graph, plan)
@@ -157,7 +184,11 @@ class Search:
         """Search until finished or stopped. Raises SearchError if a required proof is missing at the end."""
         with ThreadPoolExecutor(self._threads) as pool:
             while not self.finished and not self._stopping.is_set():
-                self._run_turn(pool)
+                if self._recutter:
+                    # In the pool, where Ctrl-C cannot cut it in half.
+                    pool.submit(self._recut, self._recutter).result()
+                else:
+                    self._run_turn(pool)
                 if progress:
                     share = 1.0 if self.finished else self._turn / self._turns
                     counts = self._evaluations, self.budget, self._logbook.candidates
@@ -174,6 +205,7 @@ class Search:
     def extend(self, simulations: int) -> None:
         """Allow this many more simulations, in which the chains heat up again from the best so far."""
         self.budget = self.options.replace(budget=self._evaluations + simulations).budget or self.budget
+        self._recutter = None
         self._plan_turns()
         for walker in self._walkers:
             walker.jump_to(self._best)
