@@ -23,7 +23,7 @@ from tests.app.browser import PATIENCE_S, chromium, fresh_page, pimviz_command, 
 from tests.app.explorer import Explorer, centre
 from tests.support import mesh_target, random_graph
 
-REPEATS = 20
+REPEATS, STOCK_REPEATS = 20, 7
 
 # After the next event of a type, the time to the end of the first frame in which each condition holds.
 STOPWATCH = """([type, conditions]) => {
@@ -80,12 +80,13 @@ def timed(page, event, conditions, gesture, *arguments):
     return page.evaluate("window.times")
 
 
-def row(gesture, times, budget_ms, peer=None):
+def row(gesture, times, budget_ms, peer=None, goal=None):
     median, high = np.percentile(times, [50, 95])
-    beside = "| | |"
+    beside, met = "| | | |", high <= budget_ms
     if peer:
-        beside = f"| {np.median(peer):,.0f} ms | {np.median(peer) / median:.1f}× |"
-    verdict = "yes" if high <= budget_ms else "**no**"
+        speed_up = np.median(peer) / median
+        beside, met = f"| {np.median(peer):,.0f} ms | {speed_up:.1f}× | {goal}× |", met and speed_up >= goal
+    verdict = "yes" if met else "**no**"
     print(
         f"| {gesture} | {median:.0f} ms | {high:.0f} ms | {budget_ms:,} ms | {verdict} {beside}", flush=True
     )
@@ -191,11 +192,11 @@ def kernel_edits(page, url):
     }
 
 
-def stock(page, url, bars, repeats):
+def stock(page, url, bars):
     page.goto(f"{url}?bars={bars}")
     page.locator(".gtitle").wait_for(timeout=120_000)
     times = []
-    for repeat in range(repeats):
+    for repeat in range(STOCK_REPEATS):
         x, y = centre(page.get_by_test_id("stSliderThumbValue"))
         page.mouse.move(x, y + 18)
         page.mouse.down()
@@ -220,7 +221,7 @@ def pipeline_latency(browser, url, network):
         handle, _, period = previews(app)
         row("Handle, 200 tasks on 32 cores", handle, 50)
         row("New period during a drag, 200 tasks on 32 cores", period, 100)
-        for tasks, budget_ms, repeats in ((90, 200, 7), (1_300, 300, 2)):
+        for tasks, budget_ms, goal in ((90, 200, 3), (1_300, 300, 25)):
             bars = open_random(app, tasks, stages=4)
             own = releases(app)
             with fresh_page(browser) as other:
@@ -228,7 +229,8 @@ def pipeline_latency(browser, url, network):
                     f"Release to figures, stages and timeline, {bars:,} bars",
                     own,
                     budget_ms,
-                    stock(other, peer.url, bars, repeats),
+                    stock(other, peer.url, bars),
+                    goal,
                 )
         for gesture, times in timeline_gestures(app).items():
             row(f"{gesture}, {bars:,} bars", times, 50)
@@ -264,8 +266,8 @@ def main():
         if arguments.memory:
             memory(browser, served)
             return
-        print("| Gesture | Median | 95th percentile | Budget | Met | Stock median | Speed-up |")
-        print("|---|--:|--:|--:|---|--:|--:|")
+        print("| Gesture | Median | 95th percentile | Budget | Met | Stock median | Speed-up | Goal |")
+        print("|---|--:|--:|--:|---|--:|--:|--:|")
         if not arguments.kernel:
             pipeline_latency(browser, served.url, arguments.network)
         kernel_latency(browser, served.url)
