@@ -11,7 +11,7 @@ from pimviz.app.lessons import LESSONS
 from pimviz.app.searching import BackgroundSearch
 from pimviz.app.work import Notice, Work
 from pimviz.model.units import format_ns
-from pimviz.views.stages import ROUTES, Grouping, groupings, stage_picture
+from pimviz.views.stages import ROUTES, Grouping, groupings
 
 CHANNEL = "channel"
 
@@ -68,7 +68,7 @@ def board_data(work: Work) -> dict[str, object]:
         "figures": timing_figures(now.evaluation.timing, now.bound.ns, before.period_ns if before else None),
         "headline": now.summary.headline,
         "bound": f"No schedule can beat {format_ns(now.bound.ns)}. {now.bound.reason}",
-        "picture": stage_picture(now.evaluation, now.summary, work.grouping),
+        "picture": now.outcome.picture(work.grouping),
         "routes": ROUTES,
         "groupings": [(by, f"By {by}", f"Draw one node for each {by}") for by in groupings(entry.graph)],
         "layers": {

@@ -15,15 +15,17 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pimviz.app.board import act, board_data
 from pimviz.app.components.mount import message
+from pimviz.app.outcome import Outcome
 from pimviz.app.panels.timeline import Phase, timeline_data
 from pimviz.app.previews import Answer, Hold, Question
 from pimviz.app.work import BY_TOKEN, Work, sentence
 from pimviz.model.errors import PimvizError
-from pimviz.model.schedule import Schedule
 from pimviz.model.validation import Name, Record
 
 # The landscape would slow the answers that a moving cut needs, so it waits for this long a pause.
 _PAUSE_S = 0.08
+# A browser on the same machine needs the processor for this long to show an answer.
+_PAINT_S = 0.03
 
 
 class Edit(Record):
@@ -39,8 +41,8 @@ def _board(work: Work) -> bytes:
 
 
 def _timeline(work: Work, phase: Phase) -> bytes:
-    version, evaluation = work.version, work.now.evaluation
-    return message("timeline", timeline_data(evaluation, evaluation.target, phase, version))
+    version, now = work.version, work.now
+    return message("timeline", timeline_data(now.outcome, now.entry.target, phase, version))
 
 
 def _switched(edit: Edit) -> list[bytes]:
@@ -55,7 +57,7 @@ class _Conversation:
         self._socket = socket
         self._hold: Hold | None = None
         self._busy_until = 0.0
-        self._wanted: asyncio.Queue[tuple[Hold, int, Schedule]] = asyncio.Queue()
+        self._wanted: asyncio.Queue[tuple[Hold, int, Outcome]] = asyncio.Queue()
         self._new_hold = asyncio.Event()
 
     async def listen(self) -> None:
@@ -91,9 +93,8 @@ class _Conversation:
                 self._hold = Hold(question)
                 self._new_hold.set()
             if question.position is not None:
-                answer, moved = await asyncio.to_thread(self._hold.bound, question.position)
-                if moved:
-                    self._wanted.put_nowait((self._hold, question.position, moved))
+                answer, outcome = await asyncio.to_thread(self._hold.bound, question.position)
+                self._wanted.put_nowait((self._hold, question.position, outcome))
         except PimvizError as error:
             answer = {"misfit": sentence(error)}
         about = {"hold": question.hold, "number": question.number, "position": question.position}
@@ -102,11 +103,25 @@ class _Conversation:
     async def _send(self, hold: Hold, answer: Answer) -> None:
         await self._socket.send_json({"hold": hold.question.hold, **answer})
 
+    def _is_latest(self, hold: Hold) -> bool:
+        return hold is self._hold and self._wanted.empty()
+
+    async def _prepare(self, hold: Hold, outcome: Outcome) -> None:
+        """While the cut stays where it is, make what its release would need."""
+        painted = time.monotonic() + _PAINT_S
+        while self._is_latest(hold) and time.monotonic() < painted:
+            await asyncio.sleep(_PAINT_S / 10)
+        with suppress(PimvizError):
+            for make in hold.preparations(outcome):
+                if self._is_latest(hold) and self._busy_until < inf:
+                    await asyncio.to_thread(make)
+
     async def send_periods(self) -> None:
         while True:
-            hold, position, moved = await self._wanted.get()
-            if hold is self._hold and self._wanted.empty():
-                await self._send(hold, await asyncio.to_thread(hold.period, position, moved))
+            hold, position, outcome = await self._wanted.get()
+            if self._is_latest(hold) and not hold.is_timed(position):
+                await self._send(hold, await asyncio.to_thread(hold.period, position, outcome))
+            await self._prepare(hold, outcome)
             self._wanted.task_done()
 
     async def _pause(self) -> None:

@@ -1,16 +1,17 @@
 """What a held cut would give: at one position a bound and then the period, and the whole landscape."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from functools import partial
 
 from pimviz.app.figures import bound_figures, period_figures
+from pimviz.app.outcome import Outcome
 from pimviz.app.work import BY_TOKEN, Snapshot, sentence
 from pimviz.model.errors import InputError, PimvizError
-from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted, format_ns
 from pimviz.model.validation import Name, Record, Whole
 from pimviz.pipeline.edits import cuts
-from pimviz.pipeline.evaluate import period_of, stage_bounds
+from pimviz.pipeline.evaluate import stage_bounds
 from pimviz.pipeline.landscape import landscape
 from pimviz.timing.result import Period
 from pimviz.views.stages import as_drawn
@@ -38,13 +39,13 @@ class Hold:
         work = BY_TOKEN.get(question.work)
         if work is None or work.now.entry.number != question.revision:
             raise InputError("this schedule has changed since the page was drawn. Release the cut to see it.")
-        self.question = question
+        self.question, self._work = question, work
         self._now: Snapshot = work.now
         self._grouping = work.grouping
         self._timed: set[int] = set()
 
-    def bound(self, position: int) -> tuple[Answer, Schedule | None]:
-        """The quick answer, and the schedule if its period has still to be sent."""
+    def bound(self, position: int) -> tuple[Answer, Outcome]:
+        """The quick answer, and the outcome that is still to be worked out."""
         entry, cut = self._now.entry, self.question.cut
         moved = self._now.with_cut(cut, position, self.question.follow, self._grouping)
         bounds, budgets = stage_bounds(entry.graph, moved, entry.target), moved.budgets
@@ -58,13 +59,21 @@ class Hold:
             "budgets": budgets,
             "sentence": f"Cut here, {sides[0]}, and {sides[1]}.",
         }
-        return answer, None if position in self._timed else moved
+        outcome = self._work.previewed = Outcome(replace(entry, schedule=moved))
+        return answer, outcome
 
-    def period(self, position: int, moved: Schedule) -> Answer:
+    def is_timed(self, position: int) -> bool:
+        return position in self._timed
+
+    def period(self, position: int, outcome: Outcome) -> Answer:
         try:
-            return self._point(position, period_of(self._now.entry.graph, moved, self._now.entry.target))
+            return self._point(position, outcome.period())
         except PimvizError as error:
             return {"position": position, "misfit": sentence(error)}
+
+    def preparations(self, outcome: Outcome) -> tuple[Callable[[], object], ...]:
+        """What a release here would have to make."""
+        return outcome.evaluation, outcome.timeline, outcome.summary, partial(outcome.picture, self._grouping)
 
     def landscape(self) -> Iterator[Answer]:
         entry, asked = self._now.entry, self.question

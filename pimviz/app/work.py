@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from pimviz.app.history import History
+from pimviz.app.outcome import Outcome
 from pimviz.formats.project import Entry, Project
 from pimviz.model.errors import PimvizError
 from pimviz.model.graph import Graph
@@ -21,10 +22,10 @@ from pimviz.model.schedule import Rules, Schedule
 from pimviz.model.target import Target
 from pimviz.pipeline.bounds import Bound, lower_bound
 from pimviz.pipeline.edits import move_cut
-from pimviz.pipeline.evaluate import Evaluation, evaluate
+from pimviz.pipeline.evaluate import Evaluation
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.suggest import Suggestion, suggestions
-from pimviz.pipeline.summary import Summary, summarise
+from pimviz.pipeline.summary import Summary
 from pimviz.timing.deadlock import Deadlock
 from pimviz.timing.ratio import cycle_ratio
 from pimviz.timing.result import Timing
@@ -125,19 +126,22 @@ class Snapshot:
     """An entry with its evaluation. It never changes, so other threads may read it."""
 
     entry: Entry
-    evaluation: Evaluation
+    outcome: Outcome
 
     @classmethod
-    def of(cls, entry: Entry) -> "Snapshot":
-        """Evaluate an entry, and give it its period. Raises PimvizError."""
-        entry.schedule.check(entry.graph, entry.target)
-        evaluation = evaluate(entry.graph, entry.schedule, entry.target)
-        period = evaluation.timing.period
-        return cls(replace(entry, period_ns=period.ns, estimated=period.status != "proved"), evaluation)
+    def of(cls, entry: Entry, ready: Outcome | None = None) -> "Snapshot":
+        """Evaluate an entry, and give it its period. `ready` is used if it suits. Raises PimvizError."""
+        outcome = ready if ready and ready.is_of(entry) else Outcome(entry)
+        period = outcome.evaluation().timing.period
+        return cls(replace(entry, period_ns=period.ns, estimated=period.status != "proved"), outcome)
 
-    @cached_property
+    @property
+    def evaluation(self) -> Evaluation:
+        return self.outcome.evaluation()
+
+    @property
     def summary(self) -> Summary:
-        return summarise(self.evaluation)
+        return self.outcome.summary()
 
     @cached_property
     def bound(self) -> Bound:
@@ -178,6 +182,8 @@ class Work(Opened):
         # The board waits for an answer to each edit, even one that changes nothing.
         self.answers = 0
         self.chosen_grouping: Grouping | None = None
+        # What releasing the held cut would give.
+        self.previewed: Outcome | None = None
         self.search: BackgroundSearch | None = None
         self.sweep: BackgroundSweep | None = None
         self.token = secrets.token_urlsafe(24)
@@ -233,7 +239,7 @@ class Work(Opened):
 
     def record(self, draft: Entry, show: bool) -> Entry:
         """Add to the history, and go there if `show`. Raises PimvizError."""
-        snapshot = Snapshot.of(draft)
+        snapshot = Snapshot.of(draft, self.previewed)
         with self._lock:
             entry = self.history.add(snapshot.entry, keep=self.now.entry.number)
             if show:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from math import ceil
 from typing import Literal
@@ -97,7 +98,8 @@ class StagePicture:
     weight_unit: str
 
 
-def groupings(graph: Graph) -> list[Grouping]:
+@lru_cache(maxsize=4)
+def groupings(graph: Graph) -> tuple[Grouping, ...]:
     """The groupings that give a readable picture of this graph, the best first."""
     tasks, layers = len(graph.tasks), len({_layer(task) for task in graph.tasks})
     suits: dict[Grouping, bool] = {
@@ -105,7 +107,7 @@ def groupings(graph: Graph) -> list[Grouping]:
         "task": tasks <= MOST_NODES,
         "block": tasks > 3 * _BLOCKS,
     }
-    fitting = [grouping for grouping in suits if suits[grouping]]
+    fitting = tuple(grouping for grouping in suits if suits[grouping])
     return fitting[::-1] if tasks <= _FEW_TASKS else fitting
 
 
@@ -165,19 +167,20 @@ def shallow_buffers(evaluation: Evaluation, summary: Summary) -> set[int]:
 
 
 def _links(evaluation: Evaluation, summary: Summary, node_of: dict[str, int]) -> tuple[Link, ...]:
-    graph = evaluation.graph
-    between: dict[tuple[int, int], list[int]] = {}
-    for position, edge in enumerate(graph.edges):
-        if node_of[edge.source] != node_of[edge.target]:
-            between.setdefault((node_of[edge.source], node_of[edge.target]), []).append(position)
-    tying, links = shallow_buffers(evaluation, summary), []
-    for ends, edges in between.items():
-        sizes = {
-            (graph.edges[at].source, graph.edges[at].tensor or at): graph.edges[at].bytes for at in edges
-        }
-        route = max((summary.routes[at] for at in edges), key=list(ROUTES).index)
-        links.append(Link(*ends, sum(sizes.values()), route, not tying.isdisjoint(edges)))
-    return tuple(links)
+    tying, rank = shallow_buffers(evaluation, summary), {route: at for at, route in enumerate(ROUTES)}
+    sizes: dict[tuple[int, int], dict[object, int]] = {}
+    routes: dict[tuple[int, int], Route] = {}
+    tied = set()
+    for at, (edge, route) in enumerate(zip(evaluation.graph.edges, summary.routes, strict=True)):
+        ends = node_of[edge.source], node_of[edge.target]
+        if ends[0] == ends[1]:
+            continue
+        sizes.setdefault(ends, {})[(edge.source, edge.tensor) if edge.tensor else at] = edge.bytes
+        if rank[route] >= rank[routes.get(ends, route)]:
+            routes[ends] = route
+        if at in tying:
+            tied.add(ends)
+    return tuple(Link(*ends, sum(own.values()), routes[ends], ends in tied) for ends, own in sizes.items())
 
 
 def _bands(evaluation: Evaluation, summary: Summary, nodes: list[Node]) -> tuple[Band, ...]:

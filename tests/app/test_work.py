@@ -7,6 +7,7 @@ import pytest
 from pimviz.app import actions
 from pimviz.app.desk import MOST_OPEN, Desk, desk_of
 from pimviz.app.opening import open_contents, sample_contents
+from pimviz.app.previews import Hold, Question
 from pimviz.app.searching import BackgroundSearch
 from pimviz.app.sweeping import BackgroundSweep
 from pimviz.formats.project import MAX_HISTORY
@@ -165,3 +166,18 @@ def test_other_copies_keep_an_edited_cost():
     actions.set_copies(work, band.id, work.now.entry.copies[band.layer] + 1)
     assert work.now.entry.graph.tasks[-1].cost_ns == 99_999
     assert len(work.now.entry.graph.tasks) > len(tasks)
+
+
+def test_a_release_uses_its_own_preview_and_no_other():
+    work = opened()
+    asked = {"number": 0, "hold": 0, "work": work.token, "cut": 0, "follow": True, "positions": ()}
+
+    def preview(position):
+        return Hold(Question(**asked, revision=work.now.entry.number, position=position)).bound(position)[1]
+
+    previewed = preview(3)
+    actions.move_cut(work, 0, 3, True)
+    assert work.now.outcome is previewed
+    other = preview(5)
+    actions.move_cut(work, 0, 2, True)
+    assert work.now.outcome is not other and len(work.now.summary.stages[0].tasks) == 2

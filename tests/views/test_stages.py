@@ -60,7 +60,7 @@ def test_nodes_cover_the_listing_and_no_node_spans_a_cut(tasks, grouping):
 
 
 def test_too_many_tasks_are_offered_only_in_blocks():
-    assert groupings(chain([1] * (MOST_NODES + 1))) == ["block"]
+    assert groupings(chain([1] * (MOST_NODES + 1))) == ("block",)
 
 
 def test_the_chart_has_a_dot_for_each_task_and_names_each_stage():

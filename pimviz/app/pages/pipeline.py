@@ -34,13 +34,14 @@ def pipeline_page(work: Work, open_sample: Callable[[str], object]) -> None:
             work.search.collect(work)
         if work.sweep:
             work.sweep.collect()
-    version, evaluation = work.version, work.now.evaluation
+    version, outcome = work.version, work.now.outcome
+    evaluation = outcome.evaluation()
     board(work, open_sample)
     with st.container(key="progress"):
         if work.search and work.search.job:
             search_progress(work.search)
     tabs: dict[str, Callable[[], object]] = {
-        "Timeline": lambda: timeline_panel(evaluation, evaluation.target, version=version),
+        "Timeline": lambda: timeline_panel(outcome, evaluation.target, version=version),
         "Critical cycle": lambda: cycle_panel(evaluation),
         "Search tree": lambda: search_tab(work),
         "Chip": lambda: chip_panel(evaluation),

@@ -7,6 +7,7 @@ import numpy as np
 import streamlit as st
 
 from pimviz.app.components.mount import mount
+from pimviz.app.outcome import Outcome
 from pimviz.app.panels.chart import TALL
 from pimviz.model.target import Target
 from pimviz.timing.deadlock import Deadlock
@@ -62,14 +63,21 @@ def bars_panel(
     mount("timeline", data, key=key, on={"click": on_click} if on_click else None)
 
 
-def timeline_data(result: Result, target: Target, phase: Phase, version: Version) -> dict[str, object]:
+def timeline_data(
+    result: Result | Outcome, target: Target, phase: Phase, version: Version
+) -> dict[str, object]:
     """What `timeline_panel` sends. `version` orders it against what was shown ahead of a rerun."""
-    timeline = fill_timeline(result, target) if phase == "fill" else steady_timeline(result)
+    if phase == "fill":
+        timeline = fill_timeline(result.evaluation() if isinstance(result, Outcome) else result, target)
+    else:
+        timeline = result.timeline() if isinstance(result, Outcome) else steady_timeline(result)
     return bars_data(timeline) | {"phase": phase, "version": version}
 
 
 @st.fragment
-def timeline_panel(result: Result, target: Target, *, key: str = "timeline", version: Version = None) -> None:
+def timeline_panel(
+    result: Result | Outcome, target: Target, *, key: str = "timeline", version: Version = None
+) -> None:
     """The steady state, or the fill when the user asks for it."""
     kept = f"{key}_phase"
     data = timeline_data(result, target, st.session_state.get(kept, "steady"), version)
