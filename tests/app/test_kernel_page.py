@@ -109,6 +109,7 @@ def test_a_kernel_of_ones_own_is_shown_as_text_and_outlasts_a_bad_edit_and_a_rel
     expect(page.locator("[data-view=kernel_lists]")).to_contain_text(f"{name} on vector0.MTE2")
     page.get_by_role("tab", name="Source").click()
     editor, submit = page.get_by_label("The kernel's file"), page.get_by_role("button", name="Build it")
+    expect(editor).not_to_have_value("")
     assert json.loads(editor.input_value()) == file
     editor.fill(json.dumps(file).replace("MTE2", "MTE9"))
     submit.click()
