@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pimviz.app.jobs import Job
-from pimviz.app.work import Notice, Work, conditions, free_options
+from pimviz.app.work import TAKEN_BACK, Notice, Work, conditions, free_options
 from pimviz.formats.project import Entry
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted
@@ -76,5 +76,6 @@ class BackgroundSearch:
     def load(self, work: Work, node: int) -> None:
         """Show a candidate of the tree. Raises PimvizError if it does not fit."""
         schedule = self.result().tree.schedule(node)
-        draft = self._draft(f"Load candidate {node}", schedule, work.now.entry)
-        self.loaded = node, work.revisit(draft, self.is_outdated(work)).number
+        notice = TAKEN_BACK if self.is_outdated(work) else None
+        entry = work.record(self._draft(f"Load candidate {node}", schedule, work.now.entry), show=True)
+        self.loaded, work.notice = (node, entry.number), notice

@@ -5,8 +5,7 @@ from dataclasses import replace
 from math import prod
 
 from pimviz.app.jobs import Job
-from pimviz.app.work import Work, conditions, free_options
-from pimviz.formats.project import Entry
+from pimviz.app.work import TAKEN_BACK, Work, conditions, free_options
 from pimviz.model.errors import DoesNotFit
 from pimviz.pipeline.sweep import Sweep, SweepPoint, sweep
 
@@ -33,19 +32,25 @@ class BackgroundSweep:
             self.job = None
             self.result = job.result()
 
-    def _draft(self, point: SweepPoint) -> Entry:
-        if point.schedule is None:
-            raise DoesNotFit(point.misfit)
-        values = ", ".join(f"{axis} {value:,}" for axis, value in point.values.items())
-        return replace(
-            self._start, label=f"Open the sweep at {values}", target=point.target, schedule=point.schedule
-        )
-
     def is_outdated(self, work: Work) -> bool:
         """Whether the work has changed since, other than by opening a point."""
-        points = [point for point in self.result.points if point.schedule] if self.result else []
-        return conditions(work.now.entry) not in map(conditions, [self._start, *map(self._draft, points)])
+        start, points = self._start, self.result.points if self.result else ()
+        opened = (
+            replace(start, target=point.target, schedule=point.schedule) for point in points if point.schedule
+        )
+        return conditions(work.now.entry) not in map(conditions, (start, *opened))
 
     def open(self, work: Work, point: SweepPoint) -> None:
         """Show a point's schedule on its target. Raises DoesNotFit if it has none."""
-        work.revisit(self._draft(point), self.is_outdated(work))
+        if point.schedule is None:
+            raise DoesNotFit(point.misfit)
+        values = ", ".join(f"{axis} {value:,}" for axis, value in point.values.items())
+        start, notice = self._start, TAKEN_BACK if self.is_outdated(work) else None
+        work.edit(
+            f"Open the sweep at {values}",
+            point.schedule,
+            graph=start.graph,
+            target=point.target,
+            copies=start.copies,
+        )
+        work.notice = notice

@@ -43,6 +43,11 @@ class Notice:
     refusal: bool = False
 
 
+TAKEN_BACK = Notice(
+    "This was found before your latest changes, and is shown without them. Undo brings them back."
+)
+
+
 def sentence(error: PimvizError) -> str:
     """An error's message with a capital, unless it starts with a file's name."""
     text = str(error)
@@ -165,8 +170,6 @@ class Snapshot:
         return moved
 
 
-_TAKEN_BACK = "This was found before your latest changes, and is shown without them. Undo brings them back."
-
 # The board's channel names its work by a token that no address holds.
 BY_TOKEN: "WeakValueDictionary[str, Work]" = WeakValueDictionary()
 
@@ -244,12 +247,6 @@ class Work(Opened):
             entry = self.history.add(snapshot.entry, keep=self.now.entry.number)
             if show:
                 self.now = replace(snapshot, entry=entry)
-        return entry
-
-    def revisit(self, draft: Entry, outdated: bool) -> Entry:
-        """Show a result of a search or a sweep, saying if it takes back later edits. Raises PimvizError."""
-        entry = self.record(replace(draft, parent=self.now.entry.number), show=True)
-        self.notice = Notice(_TAKEN_BACK) if outdated else None
         return entry
 
     def go(self, entry: Entry | None) -> None:

@@ -151,6 +151,9 @@ def test_a_sweep_keeps_pins_and_says_when_a_point_takes_back_an_edit():
     sweep.open(work, sweep.result.points[1])
     assert work.now.entry.schedule.pinned == (task,)
     assert not sweep.is_outdated(work) and work.notice is None
+    before = labels(work)
+    sweep.open(work, sweep.result.points[1])
+    assert labels(work) == before
     actions.set_cost(work, task, 50_000)
     assert sweep.is_outdated(work)
     sweep.open(work, sweep.result.points[0])
