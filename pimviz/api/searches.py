@@ -9,7 +9,7 @@ from pimviz.api.inputs import Opened, Source, TargetSource, load_schedule, open_
 from pimviz.compiled import compiling_alongside
 from pimviz.formats.design import Design
 from pimviz.model.errors import InputError, naming
-from pimviz.model.schedule import Rules, Schedule
+from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted, format_ns, listed
 from pimviz.model.validation import Record, Whole
 from pimviz.pipeline.options import SearchOptions
@@ -74,7 +74,7 @@ def schedule(
             tell(f"No use was made of {listed(unused)}, since an exhaustive search tries every schedule.")
         result = engine.exhaustive(design.graph, design.target, options, report)
     else:
-        first = first.replace(**options.model_dump(include=set(Rules.model_fields))) if first else None
+        first = first.replace(**dict(options.rules)) if first else None
         result = _run(Search(design.graph, design.target, options, first, evaluator), report)
     if result.stopped:
         tell("Interrupted. This is the best schedule so far.")

@@ -16,11 +16,12 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from pimviz.app.board import act, board_data
 from pimviz.app.components.mount import message
 from pimviz.app.outcome import Outcome
-from pimviz.app.panels.timeline import Phase, timeline_data
+from pimviz.app.panels.timeline import timeline_data
 from pimviz.app.previews import Answer, Hold, Question
 from pimviz.app.work import BY_TOKEN, Work, sentence
 from pimviz.model.errors import PimvizError
 from pimviz.model.validation import Name, Record
+from pimviz.views.timeline import Phase
 
 # The landscape would slow the answers that a moving cut needs, so it waits for this long a pause.
 _PAUSE_S = 0.08
@@ -42,7 +43,7 @@ def _board(work: Work) -> bytes:
 
 def _timeline(work: Work, phase: Phase) -> bytes:
     version, now = work.version, work.now
-    return message("timeline", timeline_data(now.outcome, now.entry.target, phase, version))
+    return message("timeline", timeline_data(now.outcome.timeline(phase), phase, version))
 
 
 def _switched(edit: Edit) -> list[bytes]:

@@ -10,7 +10,7 @@ from pimviz.pipeline.summary import Summary, summarise
 from pimviz.timing.result import Period
 from pimviz.views.bars import Timeline
 from pimviz.views.stages import Grouping, StagePicture, stage_picture
-from pimviz.views.timeline import steady_timeline
+from pimviz.views.timeline import Phase, phase_timeline
 
 Part = TypeVar("Part")
 
@@ -46,5 +46,6 @@ class Outcome:
     def picture(self, grouping: Grouping) -> StagePicture:
         return self._part(grouping, lambda: stage_picture(self.evaluation(), self.summary(), grouping))
 
-    def timeline(self) -> Timeline:
-        return self._part("timeline", lambda: steady_timeline(self.evaluation()))
+    def timeline(self, phase: Phase = "steady") -> Timeline:
+        evaluation = self.evaluation()
+        return self._part(phase, lambda: phase_timeline(evaluation, evaluation.target, phase))

@@ -120,9 +120,7 @@ def _with_costs(nodes: Any, options: ReadOptions, notes: list[str]) -> list[Attr
             continue
         task = f"task {node['id']!r:.80}" if "id" in node else f"nodes[{position}]"
         if cost is None or cost == "":
-            hint = did_you_mean(key, map(str, node.keys() - {key})).replace(
-                "Did you mean", "Is it misspelt as"
-            )
+            hint = did_you_mean(key, map(str, node.keys() - {key}), "Is it misspelt as")
             raise InputError(f"{task} has no {key!r}. Give it one, even if it is 0.{hint}")
         exact = _amount(cost, scale, f"{task}: {key}")
         whole = int(exact.to_integral_value(ROUND_HALF_UP))

@@ -87,7 +87,7 @@ def _keys(header: Sequence[str], options: ReadOptions) -> list[str]:
     if "id" not in columns:
         raise InputError(f"no column is headed 'id' or 'task'. {found} Give each task a row, with its id.")
     if "predecessors" not in columns:
-        near = did_you_mean("predecessors", header).replace("Did you mean", "Is it misspelt as")
+        near = did_you_mean("predecessors", header, "Is it misspelt as")
         raise InputError(
             f"no column is headed 'predecessors'. {found}{near or ' Add one, even if it is empty.'}"
         )

@@ -24,6 +24,11 @@ class Rules(Record):
     barrier: Annotated[Barrier, ANY_CASE] = "every"
     buffers: Annotated[Positive, Field(le=MAX_BUFFERS)] = 1
 
+    @property
+    def rules(self) -> "Rules":
+        """The rules alone, of a schedule or of a search's options."""
+        return Rules(routing=self.routing, barrier=self.barrier, buffers=self.buffers)
+
 
 class Schedule(Rules):
     """A schedule's fields. `check` tests them against a graph and a target.
@@ -36,10 +41,6 @@ class Schedule(Rules):
     order: tuple[Name, ...] | None = None
     protocol: Annotated[Protocol, ANY_CASE] = "plain"
     pinned: tuple[Name, ...] = ()
-
-    @property
-    def rules(self) -> Rules:
-        return Rules(routing=self.routing, barrier=self.barrier, buffers=self.buffers)
 
     @property
     def stages(self) -> int:

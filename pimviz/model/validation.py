@@ -34,12 +34,12 @@ Name = Annotated[str, Field(min_length=1, max_length=2_000), BeforeValidator(_nu
 ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], question: str = "Did you mean") -> str:
     """A hint to append to a message, or nothing if no known word is near."""
     # Matching is slow, and a refusal should be quick however large the input.
     names = {name.lower()[:100]: name for name in islice(known, 2_000)}
     near = get_close_matches(word.lower()[:100], names, n=1)
-    return f" Did you mean {names[near[0]]!r}?" if near else ""
+    return f" {question} {names[near[0]]!r}?" if near else ""
 
 
 def without_version(data: object, kind: str) -> dict[str, Any]:
@@ -108,6 +108,6 @@ class Record(BaseModel):
         except ValidationError as error:
             raise InputError(_explain(error.errors(include_url=False)[0])) from None
 
-    def replace(self, **changes: object) -> Self:
+    def replace(self, /, **changes: object) -> Self:
         """A validated copy with some fields changed. Raises InputError."""
         return self.parse({key: getattr(self, name) for key, name in self.file_keys().items()} | changes)

@@ -8,7 +8,7 @@ from math import inf, log
 
 from pimviz.model.errors import DoesNotFit
 from pimviz.model.graph import Graph
-from pimviz.model.schedule import Rules, Schedule
+from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.network.estimate import estimate
 from pimviz.network.layers import Network
@@ -111,8 +111,7 @@ class _Chooser:
         # A stage of inputs alone has no tasks if their readers load them.
         if len(set(stage_of)) < len(proposal.budgets):
             return None
-        rules = {key: getattr(self.options, key) for key in Rules.model_fields}
-        like = Schedule(core_of={}, stage_of_core=(), protocol="lean", **rules)
+        like = Schedule(core_of={}, stage_of_core=(), protocol="lean", **dict(self.options.rules))
         return pack(graph, self.target, stage_of, proposal.budgets, like)
 
 

@@ -17,9 +17,9 @@ from pimviz.model.units import counted
 from pimviz.pipeline.every_plan import every_plan
 from pimviz.pipeline.lower import lower_plan, register_misfit
 from pimviz.pipeline.options import SearchOptions
-from pimviz.pipeline.pack import check_tasks_fit, deal_cores, least_budget
+from pimviz.pipeline.pack import check_tasks_fit, least_budget, pack_afresh
 from pimviz.pipeline.partition import partition
-from pimviz.pipeline.placement import new_bench, place_stage
+from pimviz.pipeline.placement import new_bench
 from pimviz.pipeline.plan import Plan, blank_plan, cloned, schedule_of
 from pimviz.pipeline.problem import IN_GRAPH_ORDER, problem_of
 from pimviz.pipeline.splits import Split, Splitter, given_split, stage_times
@@ -92,12 +92,7 @@ class _Planner:
     def _packed(self, budgets: NDArray[np.int64]) -> tuple[Plan, int | None]:
         """The plan of the bench's stages, and the first stage that does not fit, if any."""
         plan = blank_plan(self.problem, self.options)
-        plan.stage_of_core[:] = -1
-        deal_cores(self.problem, plan, budgets.tolist())
-        misfits = (
-            stage for stage in range(len(budgets)) if not place_stage(self.problem, plan, self.bench, stage)
-        )
-        return plan, next(misfits, None)
+        return plan, pack_afresh(self.problem, plan, self.bench, budgets.tolist())
 
     def try_split(self, split: Split | None) -> None:
         if split is None or split.stage_of.tobytes() in self.seen:

@@ -84,6 +84,15 @@ def deal_cores(problem: Problem, plan: Plan, budgets: Sequence[int]) -> None:
     plan.settings["stages"] = len(budgets)
 
 
+def pack_afresh(problem: Problem, plan: Plan, bench: Bench, budgets: Sequence[int]) -> int | None:
+    """Pack all of the bench's stages into the plan. Gives the first stage that does not fit, if any."""
+    plan.stage_of_core[:] = -1
+    deal_cores(problem, plan, budgets)
+    return next(
+        (stage for stage in range(len(budgets)) if not place_stage(problem, plan, bench, stage)), None
+    )
+
+
 def _keep_unchanged(plan: Plan, old: Plan, stage_of: NDArray[np.int64], budgets: Sequence[int]) -> set[int]:
     """Copy the stages whose tasks and budget are as before, whatever their number now."""
     old_stages = old.stage_of_core[old.core_of][old.order]

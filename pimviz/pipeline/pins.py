@@ -2,7 +2,7 @@
 
 from pimviz.model.errors import DoesNotFit
 from pimviz.model.graph import Graph
-from pimviz.model.schedule import Rules, Schedule
+from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.model.units import counted
 from pimviz.pipeline.edits import refit, set_stages
@@ -14,7 +14,7 @@ def pinned_start(graph: Graph, target: Target, options: SearchOptions, schedule:
 
     Raises DoesNotFit if a pin cannot hold.
     """
-    start = refit(graph, target, schedule.replace(**options.model_dump(include=set(Rules.model_fields))))
+    start = refit(graph, target, schedule.replace(**dict(options.rules)))
     for task in schedule.pinned:
         if task not in start.pinned:
             raise DoesNotFit(

@@ -12,8 +12,8 @@ import numpy as np
 from pimviz.model.graph import Graph
 from pimviz.model.target import Target
 from pimviz.pipeline.lower import lower_plan
-from pimviz.pipeline.pack import deal_cores
-from pimviz.pipeline.placement import new_bench, place_stage
+from pimviz.pipeline.pack import pack_afresh
+from pimviz.pipeline.placement import new_bench
 from pimviz.pipeline.plan import Plan, cloned
 from pimviz.pipeline.problem import problem_of
 from pimviz.pipeline.trial import Trials
@@ -36,11 +36,8 @@ class Recutter:
     def __init__(
         self, graph: Graph, target: Target, start: Plan, allowed: range, seed: int, simulations: int
     ) -> None:
-        self._problem, self._capacity, self._allowed = (
-            problem_of(graph, target),
-            target.weight_capacity,
-            allowed,
-        )
+        self._problem = problem_of(graph, target)
+        self._capacity, self._allowed = target.weight_capacity, allowed
         self._bench, self._trials = new_bench(self._problem), Trials(self._problem)
         self._random = np.random.default_rng(seed)
         stage_of, order = start.stage_of_core[start.core_of], np.array(graph.order)
@@ -143,9 +140,7 @@ class Recutter:
     def _try(self, stages: _Stages) -> None:
         problem, trials, plan, count = self._problem, self._trials, cloned(self.best), len(stages.budgets)
         self._bench.stage_of[self._order] = np.repeat(np.arange(count), np.diff(self._places[stages.ends]))
-        plan.stage_of_core[:] = -1
-        deal_cores(problem, plan, stages.budgets)
-        packed = all(place_stage(problem, plan, self._bench, stage) for stage in range(count))
+        packed = pack_afresh(problem, plan, self._bench, stages.budgets) is None
         if not packed or not lower_plan(problem, plan, trials.draft) or trials.bound_ns >= self._best_ns:
             return
         self.simulations += 1

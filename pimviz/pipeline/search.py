@@ -119,8 +119,9 @@ class Search:
         self._evaluations += recutter.simulations + len(finds)
         self._merge(finds)
         self._plan_turns()
-        for walker in self._walkers if finds and self._best is finds[0] else ():
-            walker.jump_to(self._best)
+        if finds and self._best is finds[0]:
+            for walker in self._walkers:
+                walker.jump_to(self._best)
 
     def _timed(self, plan: Plan, row: int) -> Find:
         schedule = schedule_of(self.graph, plan)

@@ -9,6 +9,7 @@ from pimviz.compiled import Row, helper, kernel, whole
 from pimviz.pipeline.draft import Draft, new_draft
 from pimviz.pipeline.problem import Problem
 from pimviz.timing.costs import Chip
+from pimviz.timing.explain import walk_back
 from pimviz.timing.machine import NEVER, Machine, State, load, new_machine
 from pimviz.timing.simulator import Stop, advance, reset
 from pimviz.timing.trace import recorded, tracing
@@ -103,8 +104,6 @@ class Trials:
         traced = tracing(self.machine, room)
         advance(traced, int(clock["slowest_round"]) + 4, int(clock["events"]) + room, False)
         spans = recorded(traced)
-        parents, chain = spans["parent"].tolist(), [len(spans) - 1]
-        while chain[-1] >= 0:
-            chain.append(parents[chain[-1]])
-        tasks = self.draft.events["tag"][spans["event"][chain[:-1]]].astype(np.int64)
+        chain = walk_back(spans["parent"].astype(np.int64), len(spans) - 1)
+        tasks = self.draft.events["tag"][spans["event"][chain]].astype(np.int64)
         return np.unique(tasks[tasks >= 0])

@@ -42,11 +42,15 @@ def _follow(parents: Rows, row: int, walk: Rows) -> tuple[int, int]:
     return length, row
 
 
-def _walk_back(parents: Rows, last: int) -> Rows:
-    """The rows that lead to the last, earliest first. If they run into a loop, that loop alone."""
+def walk_back(parents: Rows, last: int) -> Rows:
+    """The rows that lead to the last, earliest first. If they run into a loop, that loop alone.
+
+    It uses up `parents`.
+    """
     walk = np.empty_like(parents)
     length, again = _follow(parents, last, walk)
-    return walk[(walk[:length] == again).argmax() : length][::-1]
+    first = 0 if again < 0 else int((walk[:length] == again).argmax())
+    return walk[first:length][::-1]
 
 
 def _shown_rows(recording: Recording, keys: Rows) -> Rows:
@@ -84,7 +88,7 @@ def proved_cycle(program: Program, recording: Recording) -> CriticalCycle:
     window, base, steady = recording.window, recording.window_start, recording.steady
     size = len(window)
     parents = window["parent"].astype(np.int64) - base
-    phases = _walk_back(parents % size, (_last_span(recording) - base) % size)
+    phases = walk_back(parents % size, (_last_span(recording) - base) % size)
     samples = -int((parents[phases] // size).sum()) * steady.pace.samples
     on_cycle = np.zeros(size, np.bool_)
     on_cycle[phases] = True
@@ -102,7 +106,7 @@ def proved_cycle(program: Program, recording: Recording) -> CriticalCycle:
 def measured_cycle(program: Program, recording: Recording) -> CriticalCycle:
     """The same walk over the recorded rounds, cut to the longest stretch between two runs of one step."""
     spans = recording.spans
-    rows = _walk_back(spans["parent"].astype(np.int64), _last_span(recording))
+    rows = walk_back(spans["parent"].astype(np.int64), _last_span(recording))
     _, firsts, alike = np.unique(_keys(spans.take(rows)), return_index=True, return_inverse=True)
     rounds = spans["round"][rows]
     gained = rounds - rounds[firsts[alike]]

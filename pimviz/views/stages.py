@@ -167,20 +167,19 @@ def shallow_buffers(evaluation: Evaluation, summary: Summary) -> set[int]:
 
 
 def _links(evaluation: Evaluation, summary: Summary, node_of: dict[str, int]) -> tuple[Link, ...]:
-    tying, rank = shallow_buffers(evaluation, summary), {route: at for at, route in enumerate(ROUTES)}
-    sizes: dict[tuple[int, int], dict[object, int]] = {}
-    routes: dict[tuple[int, int], Route] = {}
-    tied = set()
-    for at, (edge, route) in enumerate(zip(evaluation.graph.edges, summary.routes, strict=True)):
-        ends = node_of[edge.source], node_of[edge.target]
-        if ends[0] == ends[1]:
-            continue
-        sizes.setdefault(ends, {})[(edge.source, edge.tensor) if edge.tensor else at] = edge.bytes
-        if rank[route] >= rank[routes.get(ends, route)]:
-            routes[ends] = route
-        if at in tying:
-            tied.add(ends)
-    return tuple(Link(*ends, sum(own.values()), routes[ends], ends in tied) for ends, own in sizes.items())
+    graph = evaluation.graph
+    between: dict[tuple[int, int], list[int]] = {}
+    for position, edge in enumerate(graph.edges):
+        if node_of[edge.source] != node_of[edge.target]:
+            between.setdefault((node_of[edge.source], node_of[edge.target]), []).append(position)
+    tying, links = shallow_buffers(evaluation, summary), []
+    for ends, edges in between.items():
+        sizes = {
+            (graph.edges[at].source, graph.edges[at].tensor or at): graph.edges[at].bytes for at in edges
+        }
+        route = max((summary.routes[at] for at in edges), key=list(ROUTES).index)
+        links.append(Link(*ends, sum(sizes.values()), route, not tying.isdisjoint(edges)))
+    return tuple(links)
 
 
 def _bands(evaluation: Evaluation, summary: Summary, nodes: list[Node]) -> tuple[Band, ...]:

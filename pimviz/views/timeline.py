@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from math import ceil
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ from pimviz.views.bars import ARROW, BAR, Bracket, Style, Timeline, blank
 from pimviz.views.palette import DANGER
 from pimviz.views.results import Result, schedule_of, timing_of
 from pimviz.views.trace_bars import trace_timeline
+
+Phase = Literal["steady", "fill"]
 
 _PERIODS_SHOWN = 3
 _LEAST_PERIODS = 1.5
@@ -106,6 +109,10 @@ def fill_timeline(result: Result, target: Target) -> Timeline:
         brackets=[Bracket(begun, done, f"the first sample: {format_ns(done - begun)}")] if done else [],
         note=f"{counted(rounds, 'sample')} fill the pipeline, which then drains. {timeline.note}".strip(),
     )
+
+
+def phase_timeline(result: Result, target: Target, phase: Phase) -> Timeline:
+    return fill_timeline(result, target) if phase == "fill" else steady_timeline(result)
 
 
 def deadlock_timeline(deadlock: Deadlock) -> Timeline:

@@ -1,20 +1,23 @@
 """A page of the views named in `?show=`, for their browser tests."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
+from pimviz.app.components.mount import mount
 from pimviz.app.panels.chip import chip_panel
 from pimviz.app.panels.compare import compare_panel
 from pimviz.app.panels.cycle import cycle_panel, periodic_panel
 from pimviz.app.panels.exports import exports_panel
 from pimviz.app.panels.sweep import sweep_panel
-from pimviz.app.panels.timeline import bars_panel, deadlock_panel, timeline_panel
+from pimviz.app.panels.timeline import bars_data, deadlock_panel, timeline_panel
 from pimviz.app.panels.tree import tree_panel
 from pimviz.timing.ratio import cycle_ratio
+from pimviz.views.timeline import phase_timeline
 from tests.views import cases
 
 
@@ -29,13 +32,15 @@ with st.container(horizontal=True):
 names = cases.HOSTILE if "hostile" in st.query_params else cases.NAMES
 result = cases.many_tasks(300, 80) if other else cases.five_tasks(1 if edited else 3, names)
 panels = {
-    "timeline": lambda: timeline_panel(result, result.target),
+    "timeline": lambda: timeline_panel(partial(phase_timeline, result, result.target)),
     "cycle": lambda: cycle_panel(result),
     "chip": lambda: chip_panel(result),
     "compare": lambda: compare_panel(cases.five_tasks(1, names), result),
     "deadlock": lambda: deadlock_panel(cases.crossed_receives()),
     "periodic": lambda: periodic_panel(cases.long_ring(), cycle_ratio(cases.long_ring())),
-    "bars": lambda: bars_panel(cases.ticking(), key="bars", on_click=heard),
+    "bars": lambda: mount(
+        "timeline", bars_data(cases.ticking()) | {"reports_clicks": True}, key="bars", on={"click": heard}
+    ),
     "tree": lambda: tree_panel(cases.searched(names).tree, cases.searched(names).lower_bound_ns, heard),
     "sweep": lambda: sweep_panel(cases.swept(), lambda point: heard(point.values)),
     "exports": lambda: exports_panel(result, result.target, cases.searched(names)),

@@ -30,7 +30,6 @@ FIRST_SAMPLE = "vector-add"
 _own_kernels: WeakKeyDictionary[Desk, dict[str, Kernel]] = WeakKeyDictionary()
 # The channel names a bench by a token that no address holds.
 BENCHES: "WeakValueDictionary[str, Bench]" = WeakValueDictionary()
-_NO_EXHAUSTIVE = "the page does not search exhaustively. Use `pimviz kernel` for that."
 
 
 class Views:
@@ -83,9 +82,7 @@ class Bench:
         if "kernel_options" in query and not self.refusal:
             with self._refusing(), naming("The address"):
                 options = KernelOptions.parse(parse_json(query["kernel_options"].encode(errors="replace")))
-                if options.merge == "exhaustive":
-                    raise InputError(_NO_EXHAUSTIVE)
-                self.views = Views(build_kernel(self.build.kernel, options))
+                self.views = self._rebuilt(options)
 
     @property
     def build(self) -> KernelBuild:
@@ -116,6 +113,11 @@ class Bench:
             yield
         except PimvizError as error:
             self.refusal = sentence(error)
+
+    def _rebuilt(self, options: KernelOptions) -> Views:
+        if options.merge == "exhaustive":
+            raise InputError("the page does not search exhaustively. Use `pimviz kernel` for that.")
+        return Views(build_kernel(self.build.kernel, options))
 
     def _open(self, kernel: object, which: str | None, options: KernelOptions = DEFAULTS) -> None:
         """With no name, the kernel is a new one of the browser's own."""
@@ -161,11 +163,8 @@ class Bench:
     def change(self, /, **changes: object) -> None:
         """Flags that were taken out come back, since the listing will be another."""
         with self._refusing():
-            options = KernelOptions.parse(dict(self.build.options) | {"without": ()} | changes)
-            if options.merge == "exhaustive":
-                raise InputError(_NO_EXHAUSTIVE)
-            build = build_kernel(self.build.kernel, options)
-            self.makespan_before, self.position, self.views = self.build.run.makespan, None, Views(build)
+            views = self._rebuilt(self.build.options.replace(**{"without": ()} | changes))
+            self.makespan_before, self.position, self.views = self.build.run.makespan, None, views
 
     def switch(self, changes: Mapping[str, object]) -> None:
         """Answer the page's switches. Even a refusal is a new version, which puts them back."""

@@ -41,7 +41,7 @@ def pipeline_page(work: Work, open_sample: Callable[[str], object]) -> None:
         if work.search and work.search.job:
             search_progress(work.search)
     tabs: dict[str, Callable[[], object]] = {
-        "Timeline": lambda: timeline_panel(outcome, evaluation.target, version=version),
+        "Timeline": lambda: timeline_panel(outcome.timeline, version=version),
         "Critical cycle": lambda: cycle_panel(evaluation),
         "Search tree": lambda: search_tab(work),
         "Chip": lambda: chip_panel(evaluation),

@@ -1,5 +1,7 @@
 """The pages of what can be studied but not edited: a program, and a periodic graph."""
 
+from functools import partial
+
 import streamlit as st
 
 from pimviz.app.figures import timing_figures
@@ -10,6 +12,7 @@ from pimviz.app.panels.timeline import deadlock_panel, timeline_panel
 from pimviz.app.work import Opened, OpenedPeriodic, OpenedProgram, sentence
 from pimviz.model.units import format_ns
 from pimviz.timing.deadlock import Deadlock
+from pimviz.views.timeline import phase_timeline
 
 _PERIODIC = (
     "The events repeat in rounds, and each edge keeps a delay between two of them. The cycle ratio is the "
@@ -46,7 +49,7 @@ def program_page(opened: OpenedProgram) -> None:
         ],
     )
     tabs = {
-        "Timeline": lambda: timeline_panel(timing, opened.target),
+        "Timeline": lambda: timeline_panel(partial(phase_timeline, timing, opened.target)),
         "Critical cycle": lambda: cycle_panel(timing),
     }
     open_tab(tabs, "program_view")

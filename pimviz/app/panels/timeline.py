@@ -1,25 +1,20 @@
 """Timelines on the page."""
 
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 import streamlit as st
 
 from pimviz.app.components.mount import mount
-from pimviz.app.outcome import Outcome
 from pimviz.app.panels.chart import TALL
-from pimviz.model.target import Target
 from pimviz.timing.deadlock import Deadlock
 from pimviz.views.bars import Timeline
 from pimviz.views.palette import SAMPLE_COLOURS
-from pimviz.views.results import Result
-from pimviz.views.timeline import deadlock_timeline, fill_timeline, steady_timeline
+from pimviz.views.timeline import Phase, deadlock_timeline
 
 # The toolbar, axis, legend and note; and the most that a row can use.
 _CHROME, _TALLEST_ROW = 92, 48
 
-Phase = Literal["steady", "fill"]
 Version = tuple[str, int] | None
 
 
@@ -48,39 +43,24 @@ def bars_data(timeline: Timeline, height: int | None = None) -> dict[str, object
     }
 
 
-def bars_panel(
-    timeline: Timeline,
-    *,
-    key: str,
-    height: int | None = None,
-    on_click: Callable[[int], object] | None = None,
-) -> None:
-    """Any timeline, `height` pixels tall or else fitted to the window.
-
-    `on_click` gets the bar that was clicked, or an arrow's target.
-    """
-    data = bars_data(timeline, height) | {"reports_clicks": on_click is not None}
-    mount("timeline", data, key=key, on={"click": on_click} if on_click else None)
+def bars_panel(timeline: Timeline, *, key: str, height: int | None = None) -> None:
+    """Any timeline, `height` pixels tall or else fitted to the window."""
+    mount("timeline", bars_data(timeline, height), key=key)
 
 
-def timeline_data(
-    result: Result | Outcome, target: Target, phase: Phase, version: Version
-) -> dict[str, object]:
+def timeline_data(timeline: Timeline, phase: Phase, version: Version) -> dict[str, object]:
     """What `timeline_panel` sends. `version` orders it against what was shown ahead of a rerun."""
-    if phase == "fill":
-        timeline = fill_timeline(result.evaluation() if isinstance(result, Outcome) else result, target)
-    else:
-        timeline = result.timeline() if isinstance(result, Outcome) else steady_timeline(result)
     return bars_data(timeline) | {"phase": phase, "version": version}
 
 
 @st.fragment
 def timeline_panel(
-    result: Result | Outcome, target: Target, *, key: str = "timeline", version: Version = None
+    timeline_of: Callable[[Phase], Timeline], *, key: str = "timeline", version: Version = None
 ) -> None:
     """The steady state, or the fill when the user asks for it."""
     kept = f"{key}_phase"
-    data = timeline_data(result, target, st.session_state.get(kept, "steady"), version)
+    shown = st.session_state.get(kept, "steady")
+    data = timeline_data(timeline_of(shown), shown, version)
     mount("timeline", data, key=key, on={"phase": lambda phase: st.session_state.update({kept: phase})})
 
 
