@@ -7,7 +7,6 @@ import streamlit as st
 from pimviz.app.forms.controls import Choice, controls
 from pimviz.app.forms.files import question_form
 from pimviz.app.forms.shared import plain_text
-from pimviz.app.forms.sidebar import sidebar
 from pimviz.app.forms.status import await_first_document, status
 from pimviz.app.pipeline.page import pipeline_page
 from pimviz.app.pipeline.study import periodic_page
@@ -36,7 +35,7 @@ _PAGES = {"pipeline": "Pipeline", "kernel": "Kernel"}
 
 def main(launch: Launch) -> None:
     if "session" not in st.session_state:
-        st.set_page_config("pimviz", _ICON, layout="wide", initial_sidebar_state=260)
+        st.set_page_config("pimviz", layout="wide", initial_sidebar_state=260)
         st.session_state.session = Session(
             desk_of(st.context.cookies.get(COOKIE)), launch, st.query_params.to_dict()
         )
@@ -69,7 +68,10 @@ def main(launch: Launch) -> None:
             kernel_page(document)
         case _ if session.notice:
             plain_text(session.notice.text)
-    # After the pictures, which the user is waiting for.
+    # After the pictures, which the user is waiting for, since these take a while to import.
+    if "has_icon" not in st.session_state:
+        st.set_page_config(page_icon=_ICON)
+        st.session_state.has_icon = True
     with st.sidebar:
         controls(session, "page", Choice("Page", session.page, show_page, options=_PAGES, hides_label=True))
         if isinstance(document, KernelDocument):
@@ -77,4 +79,6 @@ def main(launch: Launch) -> None:
 
             kernel_sidebar(session, document)
         else:
+            from pimviz.app.forms.sidebar import sidebar
+
             sidebar(session, document)

@@ -36,6 +36,9 @@ def explore(
         if file is not None and file not in SAMPLES:
             check_exists(file, "sample", list(SAMPLES))
         chip = None if target is None else load_target(target)
+    from pimviz.app.server.quick_import import import_streamlit
+
+    import_streamlit()
     from pimviz.app.server.serve import serve
 
     serve(

@@ -88,7 +88,7 @@ class DiskCache(caching.NullCache):
         return cache_folder() / f"{self.dispatcher.__name__}-{checksum}.pimviz"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # Numba would first load all that it compiles with. Code that cannot allocate needs none of it.
         path = self._path(sig, target_context.codegen())
         try:
             content = path.read_bytes()

@@ -27,6 +27,18 @@ def module_file(name: str) -> Path:
     return next(WEB.glob(f"*/{name}.js"))
 
 
+def import_of(name: str) -> str:
+    """JavaScript that imports a module. A component runs from a blob, so no relative address would do."""
+    page = 'location.origin + location.pathname.replace(/[/]?$/, "/")'
+    return f'import({page} + "{modules_path()}/{module_file(name).parent.name}/{name}.js")'
+
+
+def preload_modules(*names: str) -> None:
+    """Have the browser fetch these now, with Streamlit's own code for components."""
+    script = "".join(f"{import_of(name)};\n" for name in names) + "export default () => {};"
+    st.components.v2.component("pimviz_preload", js=script)(height=0)
+
+
 class _Unchanging(StaticFiles):
     def file_response(self, *arguments: Any, **named: Any) -> Response:
         response = super().file_response(*arguments, **named)

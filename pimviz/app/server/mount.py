@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pimviz.app.server.modules import module_file, modules_path
+from pimviz.app.server.modules import import_of, module_file
 from pimviz.app.state.commands import Command
 
 Handlers = Mapping[str, Command | Callable[[Any], object]]
@@ -27,7 +27,8 @@ def mount(name: str, data: object, *, key: str, on: Handlers | None = None) -> N
         for event, handler in (on or {}).items()
         if not isinstance(handler, Command)
     }
-    component = st.components.v2.component(f"pimviz_{name}", js=_loader(name), css=_styles(name))
+    loader = f"const view = await {import_of(name)};\nexport default view.default;"
+    component = st.components.v2.component(f"pimviz_{name}", js=loader, css=_styles(name))
     component(data=message(key, data, on), key=key, **callbacks)
 
 
@@ -47,13 +48,6 @@ def _deliver(key: str, event: str, handler: Callable[[Any], object]) -> None:
 def _styles(name: str) -> str:
     sheets = (module_file("component").with_name("shared.css"), module_file(name).with_suffix(".css"))
     return "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets if sheet.is_file())
-
-
-def _loader(name: str) -> str:
-    # Streamlit runs a component from a blob, against which no relative address resolves.
-    page = 'location.origin + location.pathname.replace(/[/]?$/, "/")'
-    path = f"{modules_path()}/{module_file(name).parent.name}/{name}.js"
-    return f'const view = await import({page} + "{path}");\nexport default view.default;'
 
 
 def encode(data: object) -> bytes:

@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+from collections.abc import Callable
 from importlib import import_module
 
 from pimviz.app.state.pipeline.shipped import shipped_project
@@ -15,7 +16,6 @@ from pimviz.pipeline.search.suggestions import suggestions
 from pimviz.views.timeline.program import steady_timeline
 
 COMPILING = "Compiling the engine. Only the first run has to wait for this."
-_FIRST_PAGE_S = 3
 
 compiling = threading.Event()
 # Cleared while the part that a drag needs is compiled. The search's part follows, with the page in use.
@@ -32,14 +32,14 @@ def _opened(sample: str) -> Snapshot:
     return Snapshot.of(shipped_project(sample).entry)
 
 
-def _warm_editing(first_sample: bool, drawn: threading.Event | None) -> Snapshot:
+def _warm_editing(first_sample: bool, await_page: Callable[[], None]) -> Snapshot:
     try:
         with announcing_compilation(can_edit.clear):
-            steady_timeline(_opened(DEFAULT_SAMPLE if first_sample else "diamond").evaluation)
-            # The first picture should not have to share the interpreter with the rest.
-            if drawn and not compiling.is_set():
-                drawn.wait(_FIRST_PAGE_S)
-            _opened("diamond")
+            if first_sample:
+                steady_timeline(_opened(DEFAULT_SAMPLE).evaluation)
+            if not compiling.is_set():
+                await_page()
+            steady_timeline(_opened("diamond").evaluation)
             small = _opened("lesson-balance")
             small.with_cut(0, 1, True, "task")
             _ = small.summary, small.bound
@@ -48,11 +48,11 @@ def _warm_editing(first_sample: bool, drawn: threading.Event | None) -> Snapshot
         can_edit.set()
 
 
-def warm_up(first_sample: bool = True, drawn: threading.Event | None = None) -> None:
-    """`drawn` is set once a page has been drawn."""
+def warm_up(first_sample: bool = True, await_page: Callable[[], None] = lambda: None) -> None:
+    """What the first page does not need is loaded after `await_page`."""
     try:
         with announcing_compilation(_announce):
-            small = _warm_editing(first_sample, drawn)
+            small = _warm_editing(first_sample, await_page)
             # So that an upload need not wait for these.
             for module in ("pimviz.formats.onnx.model", "pimviz.design.mapping.chooser"):
                 import_module(module)
@@ -63,3 +63,5 @@ def warm_up(first_sample: bool = True, drawn: threading.Event | None = None) -> 
     # What is loaded by now stays, so later collections need not walk through it.
     gc.collect()
     gc.freeze()
+    # A mapping edit makes very many small objects, and collecting as often as usual doubles its time.
+    gc.set_threshold(100_000, 10, 10)
