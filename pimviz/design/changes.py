@@ -78,9 +78,11 @@ def with_mappings(design: Design, mappings: Mappings, afresh: bool = True) -> De
         )
     changed = remade(design, design.target, {**design.mappings, **mappings})
     old = design.own_schedule()
-    return _with_pins_noted(
-        changed, placed_like(changed.graph, changed.target, design.graph, old, afresh), old
-    )
+    schedule = placed_like(changed.graph, changed.target, design.graph, old, afresh)
+    if schedule.stages < old.stages:
+        note = f"The {old.stages} stages could not hold this mapping, so they became {schedule.stages}."
+        changed = replace(changed, notes=(*changed.notes, note))
+    return _with_pins_noted(changed, schedule, old)
 
 
 def with_mapping(design: Design, layer: str, mapping: LayerMapping) -> Design:

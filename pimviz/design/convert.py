@@ -15,8 +15,7 @@ from pimviz.model.target import Target
 from pimviz.model.units import counted, listed
 from pimviz.network.layers import Network
 from pimviz.network.mapping import LayerMapping, Mappings
-from pimviz.network.shares import check_mapping
-from pimviz.network.tasks import task_graph
+from pimviz.network.tasks import check_mappings, task_graph
 from pimviz.network.tiling import crossbar_of, crossbars_needed
 from pimviz.pipeline.options import SearchOptions
 
@@ -75,8 +74,7 @@ def mappings_with(network: Network, copies: Mapping[str, int], mappings: Mapping
 def tasks_of(network: Network, target: Target, mappings: Mappings) -> Graph:
     """The task graph, which depends on these three alone. Raises InputError and DoesNotFit."""
     check_fit(network, target)
-    for name, mapping in mappings.items():
-        check_mapping(network.layer(name), mapping, target)
+    check_mappings(network, target, mappings)
     if (needed := crossbars_needed(network, target, mappings)) > _held(target):
         copied = any(mapping.copies > 1 for mapping in mappings.values())
         what, remedy = ("copies", "remove copies") if copied else ("mappings", "let pimviz choose them")

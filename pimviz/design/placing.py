@@ -13,6 +13,7 @@ from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.pipeline.editing.edits import refit
+from pimviz.pipeline.editing.joining import join_until_it_fits
 from pimviz.pipeline.editing.revision import Revision
 from pimviz.pipeline.evaluate import stage_bounds
 from pimviz.pipeline.initial.first_schedule import first_schedule
@@ -60,7 +61,7 @@ class _Placer:
         self.graph, self.target, self.old, self.stages = graph, target, old, old.stages
         self.problem, ancestors = problem_of(graph, target), _ancestors(graph, old_graph)
         labels = np.array(old.stage_of_core)
-        old_stages = labels[[old.core_of[task.id] for task in old_graph.tasks]]
+        old_stages = old.task_stages(old_graph)
         inherited = np.where(ancestors < 0, 0, old_stages[ancestors])
         self.stage_of = self._without_back_edges(inherited)
         self.rank = np.where(ancestors < 0, -1, np.argsort(old.task_order(old_graph))[ancestors])
@@ -82,12 +83,14 @@ class _Placer:
             np.maximum.at(stage_of, ends, stage_of[sources])
         return stage_of
 
-    def ways(self) -> Iterator[Callable[[], Schedule]]:
+    def ways(self, joining: bool) -> Iterator[Callable[[], Schedule]]:
         """Ways to a schedule, each of which moves more than the last. They raise DoesNotFit."""
         if len(np.unique(self.stage_of)) == self.stages:
             yield self._gentlest
             yield partial(self._in_their_stages, gently=False)
             yield self._with_other_budgets
+            if joining:
+                yield self._with_fewer_cuts
 
     def _gentlest(self) -> Schedule:
         """Taking cores may cost their stage so much that it is better to share all of them out again."""
@@ -159,6 +162,13 @@ class _Placer:
 
     def _with_other_budgets(self) -> Schedule:
         """A stage has outgrown its cores, and takes some from those that miss them least."""
+        return self._revision().followed()
+
+    def _with_fewer_cuts(self) -> Schedule:
+        join_until_it_fits(revision := self._revision())
+        return revision.followed()
+
+    def _revision(self) -> Revision:
         pins = tuple(task.id for task, pinned in zip(self.graph.tasks, self.pinned, strict=True) if pinned)
         base = self.old.model_copy(
             update={"core_of": {pin: self.old.core_of[pin] for pin in pins}, "pinned": pins}
@@ -169,21 +179,21 @@ class _Placer:
             list(self.old.core_stages),
             list(self.graph.order),
         )
-        return Revision(self.graph, self.target, base, *lists).followed()
+        return Revision(self.graph, self.target, base, *lists)
 
 
 def placed_like(
     graph: Graph, target: Target, old_graph: Graph, old: Schedule, afresh: bool = True
 ) -> Schedule:
-    """Tasks keep their cores if they can, else their stages, and else the graph may be cut `afresh`.
+    """Tasks keep their cores if they can, and else their stages.
 
-    Raises DoesNotFit.
+    If the graph may be cut `afresh`, stages are joined before it comes to that. Raises DoesNotFit.
     """
 
     def ways() -> Iterator[Callable[[], Schedule]]:
         if len(old.stage_of_core) == target.cores:
             yield lambda: old
-            yield from _Placer(graph, target, old_graph, old).ways()
+            yield from _Placer(graph, target, old_graph, old).ways(joining=afresh)
         if afresh:
             yield partial(refit, graph, target, old)
             yield partial(first_schedule, graph, target, SearchOptions.parse(dict(old.rules)))

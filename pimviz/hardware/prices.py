@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from math import inf
 from typing import NamedTuple
 
@@ -55,7 +56,8 @@ class InstructionTimes(NamedTuple):
 
 def count_table(tasks: Sequence[Sequence[OpCount]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """All the counts of some tasks: the task of each, and a row for each field of `OpCount`."""
-    table = np.array([count for ops in tasks for count in ops], np.int64).reshape(-1, len(OpCount._fields))
+    numbers = chain.from_iterable(chain.from_iterable(tasks))
+    table = np.fromiter(numbers, np.int64).reshape(-1, len(OpCount._fields))
     return np.repeat(np.arange(len(tasks)), [len(ops) for ops in tasks]), table.T
 
 

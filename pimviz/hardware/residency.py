@@ -66,9 +66,8 @@ def check_schedule(schedule: Schedule, graph: Graph, target: Target) -> None:
     """Raise InputError if this is no schedule of the graph, and DoesNotFit if a core's weights overflow."""
     schedule.check(graph, target)
     members: dict[int, list[Task]] = {}
-    for task in graph.tasks:
-        if task.weights:
-            members.setdefault(schedule.core_of[task.id], []).append(task)
+    for task, core in zip(graph.tasks, schedule.task_cores(graph).tolist(), strict=True):
+        members.setdefault(core, []).append(task)
     for core, tasks in members.items():
         if (demand := demand_of(tasks)) > target.weight_capacity:
             raise DoesNotFit(

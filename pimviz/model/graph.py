@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
-from typing import Annotated, Any, ClassVar, Self
+from operator import attrgetter
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from pimviz.model.errors import InputError, naming
@@ -85,6 +88,17 @@ class Edge(_Attributes):
     distance: Annotated[Whole, Field(le=MAX_DISTANCE)] = 0
 
 
+class EdgeTable(NamedTuple):
+    """A graph's edges, an array a field. Tasks and edges are given by their positions."""
+
+    source: NDArray[np.int64]
+    target: NDArray[np.int64]
+    bytes: NDArray[np.int64]
+    distance: NDArray[np.int64]
+    # The first edge that carries the same tensor from the same task.
+    tensor: NDArray[np.int64]
+
+
 @dataclass(frozen=True)
 class Graph:
     """A validated task graph. Raises InputError, naming the task at fault.
@@ -126,9 +140,23 @@ class Graph:
         return {task.id: position for position, task in enumerate(self.tasks)}
 
     @cached_property
+    def edge_table(self) -> EdgeTable:
+        sources, targets, sizes, distances, tensors = (
+            list(map(attrgetter(name), self.edges))
+            for name in ("source", "target", "bytes", "distance", "tensor")
+        )
+        first: dict[tuple[str, str], int] = {}
+        shared = [
+            first.setdefault(key, at) if key[1] else at
+            for at, key in enumerate(zip(sources, tensors, strict=True))
+        ]
+        ends = (map(self.index.__getitem__, names) for names in (sources, targets))
+        return EdgeTable(*(np.fromiter(column, np.int64) for column in (*ends, sizes, distances, shared)))
+
+    @cached_property
     def links(self) -> tuple[tuple[int, int], ...]:
         """Each edge as the positions of its source and target."""
-        return tuple((self.index[edge.source], self.index[edge.target]) for edge in self.edges)
+        return tuple(zip(self.edge_table.source.tolist(), self.edge_table.target.tolist(), strict=True))
 
     @property
     def one_sample(self) -> "Graph":
@@ -137,12 +165,16 @@ class Graph:
 
     @cached_property
     def _without_distances(self) -> "Graph | None":
-        edges = tuple(edge for edge in self.edges if not edge.distance)
-        return replace(self, edges=edges) if len(edges) < len(self.edges) else None
+        if not self.edge_table.distance.any():
+            return None
+        return replace(self, edges=tuple(edge for edge in self.edges if not edge.distance))
 
     @cached_property
     def order(self) -> tuple[int, ...]:
         """The positions of the tasks in the topological order nearest to the file's."""
+        table = self.edge_table
+        if ((table.source < table.target) | (table.distance > 0)).all():
+            return tuple(range(len(self.tasks)))
         if self.one_sample is not self:
             return self.one_sample.order
         successors: list[list[int]] = [[] for _ in self.tasks]
@@ -187,17 +219,18 @@ class Graph:
         return tuple(sorted({op for task in self.tasks for op in task.guessed}))
 
     def _check_ids(self) -> None:
-        for position, task in enumerate(self.tasks):
-            if self.index[task.id] != position:
-                raise InputError(f"two tasks have the id {task.id!r}. Give each task its own id.")
-        for edge in self.edges:
-            for end in (edge.source, edge.target):
-                if end not in self.index:
-                    remedy = did_you_mean(end, self.index) or " Add the task or remove the edge."
-                    raise InputError(
-                        f"the edge from {edge.source!r} to {edge.target!r} names an unknown task, "
-                        f"{end!r}.{remedy}"
-                    )
+        if len(self.index) < len(self.tasks):
+            twice = next(task.id for at, task in enumerate(self.tasks) if self.index[task.id] != at)
+            raise InputError(f"two tasks have the id {twice!r}. Give each task its own id.")
+        try:
+            _ = self.edge_table
+        except KeyError as error:
+            (end,) = error.args
+            edge = next(edge for edge in self.edges if end in (edge.source, edge.target))
+            remedy = did_you_mean(end, self.index) or " Add the task or remove the edge."
+            raise InputError(
+                f"the edge from {edge.source!r} to {edge.target!r} names an unknown task, {end!r}.{remedy}"
+            ) from None
 
     def _check_sizes(self) -> None:
         for task in self.tasks:
@@ -207,14 +240,14 @@ class Graph:
                         f"weight {name!r} has size {size:,} in task {task.id!r} and "
                         f"{self.weight_sizes[name]:,} elsewhere. Give it one size, or two names."
                     )
-        tensors: dict[tuple[str, str], int] = {}
-        for edge in self.edges:
-            if edge.tensor and tensors.setdefault((edge.source, edge.tensor), edge.bytes) != edge.bytes:
-                raise InputError(
-                    f"tensor {edge.tensor!r} of task {edge.source!r} has {edge.bytes:,} bytes on one edge "
-                    f"and {tensors[edge.source, edge.tensor]:,} on another. Give it one size, or two names."
-                )
-        moved = sum(edge.bytes for edge in self.edges) + sum(t.load_bytes + t.store_bytes for t in self.tasks)
+        sizes, firsts = self.edge_table.bytes, self.edge_table.tensor
+        if len(unlike := np.flatnonzero(sizes != sizes[firsts])):
+            edge, first = self.edges[unlike[0]], self.edges[firsts[unlike[0]]]
+            raise InputError(
+                f"tensor {edge.tensor!r} of task {edge.source!r} has {edge.bytes:,} bytes on one edge "
+                f"and {first.bytes:,} on another. Give it one size, or two names."
+            )
+        moved = sum(sizes.tolist()) + sum(task.load_bytes + task.store_bytes for task in self.tasks)
         moved += sum(task.cache_bytes * task.caches for task in self.tasks)
         totals = {
             "cost_ns": sum(task.cost_ns for task in self.tasks),

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from pimviz.model.errors import InputError
@@ -60,7 +62,7 @@ class Schedule(Rules):
     @property
     def stages(self) -> int:
         """How many stages have tasks."""
-        return 1 + max(self.stage_of_core[core] for core in self.core_of.values())
+        return 1 + max(self.stage_of_core[core] for core in set(self.core_of.values()))
 
     @property
     def budgets(self) -> tuple[int, ...]:
@@ -77,9 +79,16 @@ class Schedule(Rules):
     def stage_of(self, task: str) -> int:
         return self.stage_of_core[self.core_of[task]]
 
+    def task_cores(self, graph: Graph) -> NDArray[np.int64]:
+        """The core of each of the graph's tasks."""
+        return np.fromiter(map(self.core_of.__getitem__, graph.index), np.int64)
+
+    def task_stages(self, graph: Graph) -> NDArray[np.int64]:
+        return np.array(self.stage_of_core)[self.task_cores(graph)]
+
     def task_order(self, graph: Graph) -> list[int]:
         """The positions of the graph's tasks in the common order."""
-        return list(graph.order) if self.order is None else [graph.index[task] for task in self.order]
+        return list(graph.order) if self.order is None else list(map(graph.index.__getitem__, self.order))
 
     def check(self, graph: Graph, target: Target) -> None:
         """Raise InputError if this is no schedule of the graph on the target's cores."""
@@ -89,6 +98,8 @@ class Schedule(Rules):
     def _check_names(self, graph: Graph, target: Target) -> None:
         for field in ("core_of", "order", "pinned"):
             names = getattr(self, field)
+            if names and len(names) == len(graph.tasks) and graph.index.keys() == set(names):
+                continue
             if unknown := [repr(task) for task in names or () if task not in graph.index]:
                 raise InputError(
                     f"{field} names {listed(unknown)}, which the graph does not have. "
@@ -106,31 +117,33 @@ class Schedule(Rules):
                 f"stage_of_core has {len(self.stage_of_core)} entries and the target has "
                 f"{counted(target.cores, 'core')}. Give a stage for each core, or use the schedule's target."
             )
-        for task, core in self.core_of.items():
-            if core >= target.cores:
-                raise InputError(
-                    f"core_of puts {task!r} on core {core}, but the cores are 0 to {target.cores - 1}."
-                )
+        if max(self.core_of.values()) >= target.cores:
+            task, core = next(each for each in self.core_of.items() if each[1] >= target.cores)
+            raise InputError(
+                f"core_of puts {task!r} on core {core}, but the cores are 0 to {target.cores - 1}."
+            )
 
     def _check_precedence(self, graph: Graph) -> None:
-        stages = [self.stage_of_core[self.core_of[task.id]] for task in graph.tasks]
-        if empty := set(range(max(stages))) - set(stages):
+        stages, place = self.task_stages(graph), np.argsort(self.task_order(graph))
+        if not (tasks := np.bincount(stages)).all():
             raise InputError(
-                f"stage {min(empty)} has no tasks, but stage {max(stages)} has. "
+                f"stage {tasks.argmin()} has no tasks, but stage {stages.max()} has. "
                 "Number the stages in stage_of_core from 0 without gaps."
             )
-        place = {task: place for place, task in enumerate(self.task_order(graph))}
-        graph = graph.one_sample
-        for edge, (source, target) in zip(graph.edges, graph.links, strict=True):
-            if stages[source] > stages[target]:
-                raise InputError(
-                    f"the edge from {edge.source!r} to {edge.target!r} goes back from stage {stages[source]} "
-                    f"to stage {stages[target]}. Put {edge.target!r} in stage {stages[source]} or later."
-                )
-            if place[source] > place[target]:
-                raise InputError(
-                    f"order has {edge.target!r} before {edge.source!r}, whose output it needs. Swap them."
-                )
+        source, target, _, distance, _ = graph.edge_table
+        back = stages[source] > stages[target]
+        if not (wrong := (back | (place[source] > place[target])) & (distance == 0)).any():
+            return
+        edge, at = graph.edges[wrong.argmax()], wrong.argmax()
+        if back[at]:
+            start, end = stages[source[at]], stages[target[at]]
+            raise InputError(
+                f"the edge from {edge.source!r} to {edge.target!r} goes back from stage {start} "
+                f"to stage {end}. Put {edge.target!r} in stage {start} or later."
+            )
+        raise InputError(
+            f"order has {edge.target!r} before {edge.source!r}, whose output it needs. Swap them."
+        )
 
     @classmethod
     def from_json(cls, data: object) -> Self:

@@ -1,8 +1,8 @@
 """What each task of a layer does, and what it must be sent to do it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from pimviz.model.instructions import Opcode
 from pimviz.model.operations import Operation
 from pimviz.network.array_groups import ceil_div, convolution_of
 from pimviz.network.bands import Box, extent_of, narrowed, size_of
-from pimviz.network.layers import Layer, Read
+from pimviz.network.layers import Layer
 from pimviz.network.mapping import LayerMapping
 from pimviz.network.reach import Indices, Needs, Supply, label_of
 from pimviz.network.routines.images import ImageTask
@@ -22,6 +22,7 @@ from pimviz.network.tiling import cutter_of
 from pimviz.network.wiring import GLOBAL_POOLS, POOLS, has_bias, tensor_shapes
 
 PARTIAL_SUMS = "partial sums"
+_REMEMBERED_NEEDS = 1_024
 
 
 class Piece(NamedTuple):
@@ -59,6 +60,18 @@ class Divided:
     def supply(self) -> Supply:
         boxes = {at: share.box for at, share in enumerate(self.shares) if share.finishes}
         return Supply(self.layer, boxes)
+
+    @cached_property
+    def cutouts(self) -> Callable[[str, tuple[int, ...], Box], dict[Piece, Cutout]]:
+        """`pieces`, remembered: the tiles of a band, and the layers that read the same, all ask alike."""
+        return lru_cache(maxsize=_REMEMBERED_NEEDS)(self.pieces)
+
+    def pieces(self, tensor: str, shape: tuple[int, ...], need: Sequence[Indices]) -> dict[Piece, Cutout]:
+        """What each of the layer's tasks has of some part of a tensor."""
+        return {
+            Piece(self.layer.name, share, label_of(tensor, indices, shape)): Cutout.of(tensor, shape, indices)
+            for share, indices in self.supply.pieces(need)
+        }
 
     def stored(self, box: Box) -> Box:
         """A box's axes in the order in which they are stored: rows, columns and channels if it is wired."""
@@ -131,13 +144,6 @@ class Drafter:
         two = 0 if self.crossbar.lumped else min(two, layer.vector)
         return {Operation.BINARY: two, Operation.UNARY: layer.vector - two}
 
-    def _take(self, draft: TaskDraft, read: Read, need: Sequence[Indices]) -> list[tuple[Piece, Cutout]]:
-        found = []
-        for share, indices in self.sources[read.source].supply.pieces(need):
-            piece = Piece(read.source, share, label_of(read.tensor, indices, read.shape))
-            found.append((piece, draft.inputs.setdefault(piece, Cutout.of(read.tensor, read.shape, indices))))
-        return found
-
     def _add_sums(self, draft: TaskDraft) -> Placed:
         own, share = self.own, draft.share
         whole = share.box == own.shares[share.summed[0]].box
@@ -158,10 +164,9 @@ class Drafter:
         def fetch(tensor: str, box: Box) -> list[Placed]:
             read = self._reads[tensor]
             need = (range(1), box[2], *box[4 - len(read.shape) : 2])
-            return [
-                Placed.dense(piece, self.own.stored(cutout.box))
-                for piece, cutout in self._take(draft, read, need)
-            ]
+            cutouts = self.sources[read.source].cutouts(tensor, read.shape, need)
+            draft.inputs |= cutouts
+            return [Placed.dense(piece, self.own.stored(cutout.box)) for piece, cutout in cutouts.items()]
 
         box = self.own.stored(self.own.held(share, tensor_shapes(layer)[layer.steps[0].tensor]))
         task, made = ImageTask(layer, box, draft.routine, fetch), None
@@ -180,8 +185,12 @@ class Drafter:
         draft.tensors = task.tensors if share.finishes else {PARTIAL_SUMS: Placed.dense(MADE, box)}
 
     def _connect(self, draft: TaskDraft, box: Box, operand: bool) -> list[tuple[Piece, Cutout]]:
-        reads = (needs for needs in self._needs if needs.read.operand == operand)
-        return [taken for needs in reads for taken in self._take(draft, needs.read, needs.of(box))]
+        taken = list[tuple[Piece, Cutout]]()
+        for needs in self._needs:
+            if (read := needs.read).operand == operand:
+                taken += self.sources[read.source].pieces(read.tensor, read.shape, needs.of(box)).items()
+        draft.inputs.update(taken)
+        return taken
 
     def _count(self, draft: TaskDraft) -> None:
         """The work of a layer that cannot be written, in the instructions that it would take."""

@@ -36,19 +36,32 @@ class TaskPlan(NamedTuple):
     messages: Mapping[str, Strided]
 
 
+@dataclass(frozen=True)
+class _Wanted:
+    """What some tasks want of one layer: each cutout, by the share that has it and its label.
+
+    Labels tell cutouts apart, so a reader that was drafted again, and wants the same, changes nothing here.
+    """
+
+    labels: tuple[tuple[int, str], ...] = ()
+    cutouts: tuple[Cutout, ...] = field(default=(), compare=False)
+
+
 @dataclass(eq=False)
 class _Drafted:
     own: Divided
     drafts: list[TaskDraft]
-    # What the tasks want of each layer, by its share and label; and how many elements that is in all.
-    wanted: dict[str, dict[tuple[int, str], Cutout]] = field(default_factory=lambda: defaultdict(dict))
+    # By the layer that it comes from: what the tasks want, and how many elements that is in all.
+    wanted: dict[str, _Wanted] = field(default_factory=lambda: defaultdict(_Wanted))
     elements: dict[str, int] = field(default_factory=lambda: defaultdict(int))
 
     def __post_init__(self) -> None:
+        cutouts: dict[str, dict[tuple[int, str], Cutout]] = defaultdict(dict)
         for draft in self.drafts:
             for (layer, share, label), cutout in draft.inputs.items():
-                self.wanted[layer][share, label] = cutout
+                cutouts[layer][share, label] = cutout
                 self.elements[layer] += cutout.elements
+        self.wanted |= {layer: _Wanted(tuple(own), tuple(own.values())) for layer, own in cutouts.items()}
 
 
 def _only_loads(layer: Layer) -> bool:
@@ -103,12 +116,12 @@ class _TaskMaker:
         return small or elements <= layer.loaded * _WASTEFUL_LOADS
 
     def _planned(
-        self, drafted: _Drafted, ids: tuple[str, ...], weight: str, direct: frozenset[str], *readers: _Drafted
+        self, drafted: _Drafted, ids: tuple[str, ...], weight: str, direct: frozenset[str], *readers: _Wanted
     ) -> list[TaskPlan]:
         own, size, name = drafted.own, self.crossbar.activation_bytes, drafted.own.layer.name
         wanted: list[dict[str, Cutout]] = [{} for _ in ids]
-        for reader in () if self.crossbar.lumped else (drafted, *readers):
-            for (at, label), cutout in reader.wanted.get(name, {}).items():
+        for reader in () if self.crossbar.lumped else (drafted.wanted[name], *readers):
+            for (at, label), cutout in zip(reader.labels, reader.cutouts, strict=True):
                 wanted[at][label] = cutout
         packed = [packing(own, draft, each) for draft, each in zip(drafted.drafts, wanted, strict=True)]
         ops = [d.routine.op_counts(more, size) for d, (more, _) in zip(drafted.drafts, packed, strict=True)]
@@ -170,9 +183,9 @@ class _TaskMaker:
     def make(self, mappings: Mappings) -> tuple[list[TaskPlan], list[Edge]]:
         network, made = self.network, self._remembered
         mappings = with_tiles(network, self.target, mappings)
+        self.check(mappings)
         divided, drafted, tasks, edges = {}, {}, 0, 0
         for name, mapping in mappings.items():
-            made(self._check, name, mapping)
             divided[name] = made(self._divided, name, mapping)
             check_count(tasks := tasks + len(divided[name].shares), MAX_TASKS, "tasks")
             drafted[name] = made(
@@ -191,9 +204,8 @@ class _TaskMaker:
         plans, joined = list[TaskPlan](), list[Edge]()
         for name in (name for name in mappings if name not in direct):
             loaded = frozenset(direct.intersection(self.sources[name]))
-            plans += made(
-                self._planned, drafted[name], ids[name], weights.get(name, ""), loaded, *readers[name]
-            )
+            wanted = (reader.wanted[name] for reader in readers[name])
+            plans += made(self._planned, drafted[name], ids[name], weights.get(name, ""), loaded, *wanted)
             ends = ((each, ids[each]) for each in (name, *self.sources[name]) if each not in direct)
             joined += made(self._edges, drafted[name], *ends)
         return plans, joined
@@ -201,8 +213,17 @@ class _TaskMaker:
     def _check(self, name: str, mapping: LayerMapping) -> None:
         check_mapping(self.network.layer(name), mapping, self.target)
 
+    def check(self, mappings: Mappings) -> None:
+        for name, mapping in mappings.items():
+            self._remembered(self._check, name, mapping)
+
 
 _maker_of = lru_cache(maxsize=3)(_TaskMaker)
+
+
+def check_mappings(network: Network, target: Target, mappings: Mappings) -> None:
+    """Raise InputError for a mapping that cannot be, and DoesNotFit if a tile overflows a core."""
+    _maker_of(network, target).check(mappings)
 
 
 def task_plans(network: Network, target: Target, mappings: Mappings) -> list[TaskPlan]:

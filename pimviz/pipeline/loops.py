@@ -27,10 +27,9 @@ def critical_loop(graph: Graph, work: ArrayLike, delay: ArrayLike = 0) -> Recurr
     >>> critical_loop(Graph((Task(id="a", cost_ns=3), Task(id="b", cost_ns=4)), edges), [3, 4])
     Recurrence(edges=(1, 0), ns=Fraction(7, 2))
     """
-    if graph.one_sample is graph:
+    source, target, _, distance, _ = graph.edge_table
+    if not distance.any():
         return None
-    source, target = np.array(graph.links, np.int64).T.copy()
-    distance = [edge.distance for edge in graph.edges]
     found = cycle_ratio(
         PeriodicGraph(len(graph.tasks), source, target, np.asarray(work)[source] + delay, distance)
     )

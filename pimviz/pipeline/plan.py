@@ -66,7 +66,7 @@ def cloned(plan: Plan) -> Plan:
 def plan_of(problem: Problem, graph: Graph, schedule: Schedule) -> Plan:
     """The schedule must have passed its `check`."""
     plan = blank_plan(problem, schedule)
-    plan.core_of[:] = [schedule.core_of[task.id] for task in graph.tasks]
+    plan.core_of[:] = schedule.task_cores(graph)
     plan.stage_of_core[:] = schedule.core_stages
     stages, order = plan.stage_of_core[plan.core_of], np.array(schedule.task_order(graph))
     # Only the order within a stage affects the program.

@@ -1,6 +1,7 @@
 """A graph and a target as arrays, for the compiled parts of the scheduler."""
 
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -96,19 +97,15 @@ def _price_bytes(chip: Chip, tasks: NDArray[np.void], edges: NDArray[np.void]) -
 
 
 def _edges(graph: Graph, target: Target) -> NDArray[np.void]:
-    tensors: dict[tuple[str, str | int, int], int] = {}
-    first = [
-        tensors.setdefault((edge.source, edge.tensor or position, edge.distance), position)
-        for position, edge in enumerate(graph.edges)
-    ]
-    edges = np.zeros(len(first), _EDGE)
-    edges["source"], edges["target"] = np.array(graph.links, np.int64).reshape(-1, 2).T
-    edges["bytes"], edges["position"] = [edge.bytes for edge in graph.edges], np.arange(len(first))
-    edges["flits"] = flits_of(target, edges["bytes"])
-    edges["distance"] = [edge.distance for edge in graph.edges]
-    keys = (edges["source"] + (edges["distance"] > 0) * len(graph.tasks)) * len(first) + np.array(
-        first, np.int64
+    table, count = graph.edge_table, len(graph.edges)
+    edges = np.zeros(count, _EDGE)
+    for field in ("source", "target", "bytes", "distance"):
+        edges[field] = getattr(table, field)
+    edges["position"], edges["flits"] = np.arange(count), flits_of(target, table.bytes)
+    _, first, tensor = np.unique(
+        table.distance * count + table.tensor, return_index=True, return_inverse=True
     )
+    keys = (table.source + (table.distance > 0) * len(graph.tasks)) * count + first[tensor]
     order = np.argsort(keys, kind="stable")
     edges, keys = edges[order], keys[order]
     edges["tensor"], edges["end_of_tensor"] = (
@@ -126,9 +123,9 @@ def _set_ranges(tasks: NDArray[np.void], name: str, counts: NDArray[np.int64], s
 def _rankings(graph: Graph, tasks: NDArray[np.void], edges: NDArray[np.void]) -> NDArray[np.int64]:
     """A task is as urgent as the longest path from its start to the graph's end."""
     urgency, targets = tasks["busy"].tolist(), edges["target"].tolist()
-    ranges = tasks[["first_edge", "end_edge"]].tolist()
+    firsts, ends = tasks["first_edge"].tolist(), tasks["end_edge"].tolist()
     for task in reversed(graph.order):
-        urgency[task] += max((urgency[target] for target in targets[slice(*ranges[task])]), default=0)
+        urgency[task] += max(map(urgency.__getitem__, targets[firsts[task] : ends[task]]), default=0)
     order = np.array(graph.order, np.int64)
     keys = (np.array(urgency), tasks["weight"])
     return np.array([order, *(order[np.argsort(-key[order], kind="stable")] for key in keys)])
@@ -154,20 +151,22 @@ def problem_of(graph: Graph, target: Target) -> Problem:
     """Raises InputError if the graph's times on this target are too large."""
     edges, tasks = _edges(graph, target), np.zeros(len(graph.tasks), _TASK)
     shared = {name: row for row, name in enumerate(shared_weights(graph.tasks))}
-    shares = [[(shared[n], size) for n, size in task.weights.items() if n in shared] for task in graph.tasks]
-    for field, values in {
-        "cost": [task.cost_ns for task in graph.tasks],
-        "load_bytes": [task.load_bytes for task in graph.tasks],
-        "store_bytes": [task.store_bytes for task in graph.tasks],
-        "scratch_bytes": [task.scratch_bytes for task in graph.tasks],
-        "resident_bytes": [task.resident_bytes for task in graph.tasks],
-        "cache_bytes": [task.cache_bytes for task in graph.tasks],
-        "caches": [task.caches for task in graph.tasks],
-        "weight": [sum(task.weights.values()) for task in graph.tasks],
-    }.items():
-        tasks[field] = values
-    tasks["own_weight"] = tasks["weight"] - [sum(size for _, size in own) for own in shares]
-    within, loop = len(graph.one_sample.edges), critical_loop(graph, tasks["cost"])
+    weights = [task.weights for task in graph.tasks]
+    shares = [[(shared[n], size) for n, size in own.items() if n in shared] for own in weights]
+    for field in (
+        "cost_ns",
+        "load_bytes",
+        "store_bytes",
+        "scratch_bytes",
+        "resident_bytes",
+        "cache_bytes",
+        "caches",
+    ):
+        tasks[field.removesuffix("_ns")] = list(map(attrgetter(field), graph.tasks))
+    tasks["weight"] = tasks["own_weight"] = [sum(own.values()) for own in weights]
+    if shared:
+        tasks["own_weight"] -= [sum(size for _, size in own) for own in shares]
+    within, loop = int((edges["distance"] == 0).sum()), critical_loop(graph, tasks["cost"])
     for end, name, carried in (("target", "input", "earlier"), ("source", "edge", "later")):
         _set_ranges(tasks, name, np.bincount(edges[end][:within], minlength=len(tasks)))
         _set_ranges(tasks, carried, np.bincount(edges[end][within:], minlength=len(tasks)), within)

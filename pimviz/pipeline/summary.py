@@ -2,7 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
+from operator import mul
 
 import numpy as np
 
@@ -86,8 +87,9 @@ def summarise(evaluation: Evaluation) -> Summary:
     graph, schedule, capacity = evaluation.graph, evaluation.schedule, evaluation.target.weight_capacity
     cores = _cores(graph, evaluation.target, schedule)
     tasks: list[list[str]] = [[] for _ in range(schedule.stages)]
+    stage_of = schedule.task_stages(graph)
     for position in listing(graph, schedule):
-        tasks[schedule.stage_of(graph.tasks[position].id)].append(graph.tasks[position].id)
+        tasks[stage_of[position]].append(graph.tasks[position].id)
     stages, bounds = [], stage_bounds(graph, schedule, evaluation.target)
     for stage, members in enumerate(tasks):
         own = tuple(number for number, core in enumerate(cores) if core.stage == stage)
@@ -96,7 +98,7 @@ def summarise(evaluation: Evaluation) -> Summary:
         fill = _share(weight, capacity * len(own))
         stages.append(StageSummary(tuple(members), own, work_ns, bounds.stage_ns[stage], weight, fill))
     cut_bytes, buffer_bytes = _moved_bytes(graph, schedule, bounds.routes)
-    spans = [schedule.stage_of(edge.target) - schedule.stage_of(edge.source) for edge in graph.edges]
+    spans = (stage_of[graph.edge_table.target] - stage_of[graph.edge_table.source]).tolist()
     loop = recurrence(graph, evaluation.target, schedule.routing)
     loop_edge = _limiting_loop(evaluation, loop) if loop else None
     tying = _tying_edges(evaluation, bounds) if loop_edge is None else ()
@@ -155,20 +157,18 @@ def _cores(graph: Graph, target: Target, schedule: Schedule) -> tuple[CoreSummar
 
 def _moved_bytes(graph: Graph, schedule: Schedule, routes: tuple[Route, ...]) -> tuple[tuple[int, ...], int]:
     """The bytes that cross each cut, either way, and the bytes that buffers take in the shared memory."""
-    reach: dict[tuple[str, str | int, int, int], tuple[int, int]] = {}
-    buffers = {}
-    for position, (edge, route) in enumerate(zip(graph.edges, routes, strict=True)):
-        if route != "core":
-            tensor = (edge.source, edge.tensor or position, edge.distance, edge.bytes)
-            stages = (*reach.get(tensor, [schedule.stage_of(edge.source)]), schedule.stage_of(edge.target))
-            reach[tensor] = min(stages), max(stages)
-            if route == "memory":
-                buffers[tensor] = edge.bytes * (edge.distance + schedule.buffers)
-    change = [0] * schedule.stages
-    for (*_, size), (first, last) in reach.items():
-        change[first] += size
-        change[last] -= size
-    return tuple(accumulate(change[:-1])), sum(buffers.values())
+    table, stage_of, route = graph.edge_table, schedule.task_stages(graph), np.array(routes, str)
+    tensors = table.distance * len(routes) + table.tensor
+    _, edge, tensor = np.unique(tensors, return_index=True, return_inverse=True)
+    first, last, sizes = stage_of[table.source[edge]], stage_of[table.source[edge]], table.bytes[edge]
+    np.minimum.at(first, tensor, stage_of[table.target])
+    np.maximum.at(last, tensor, stage_of[table.target])
+    change = np.zeros(schedule.stages, np.int64)
+    np.add.at(change, first, sizes)
+    np.subtract.at(change, last, sizes)
+    stored = edge[np.unique(tensor[route == "memory"])]
+    samples = (table.distance[stored] + schedule.buffers).tolist()
+    return tuple(change[:-1].cumsum().tolist()), sum(map(mul, table.bytes[stored].tolist(), samples))
 
 
 def _limiting_loop(evaluation: Evaluation, loop: Recurrence) -> int | None:
@@ -200,12 +200,9 @@ def _tying_edges(evaluation: Evaluation, bounds: StageBounds) -> tuple[int, ...]
     stages, signals = np.array(schedule.stage_of_core)[steps.core], steps.cause == CAUSES.index("sync")
     back = (stages - np.roll(stages, -1) > ~signals) & (signals | unexplained)
     credited = set(zip(np.roll(steps.core, -1)[back].tolist(), steps.core[back].tolist(), strict=True))
-    return tuple(
-        position
-        for position, edge in enumerate(evaluation.graph.edges)
-        if bounds.routes[position] == "memory"
-        and (schedule.core_of[edge.source], schedule.core_of[edge.target]) in credited
-    )
+    cores, table = schedule.task_cores(evaluation.graph), evaluation.graph.edge_table
+    ends = zip(cores[table.source].tolist(), cores[table.target].tolist(), strict=True)
+    return tuple(at for at, pair in enumerate(ends) if pair in credited and bounds.routes[at] == "memory")
 
 
 def _limit(evaluation: Evaluation, tying_edge: int | None, loop_edge: int | None) -> tuple[int, str]:

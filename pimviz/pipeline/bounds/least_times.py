@@ -53,7 +53,7 @@ def floors(graph: Graph, target: Target) -> Floors:
     work = costs + _capped(work_times(target, costs) - costs)
     own = ((Op.LOAD, loads), (Op.STORE, stores))
     source, end = np.array(graph.links, dtype=np.int64).reshape(-1, 2).T.copy()
-    store, load, send, receive = map(_capped, least_times(target, [edge.bytes for edge in graph.edges]))
+    store, load, send, receive = map(_capped, least_times(target, graph.edge_table.bytes))
     return Floors(
         work,
         work + _capped(least_times(target, loads).load) + _capped(least_times(target, stores).store),

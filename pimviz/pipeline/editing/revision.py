@@ -41,7 +41,7 @@ class Revision:
 
     @classmethod
     def of(cls, graph: Graph, target: Target, schedule: Schedule) -> Self:
-        core_of = [schedule.core_of[task.id] for task in graph.tasks]
+        core_of = schedule.task_cores(graph).tolist()
         labels = schedule.core_stages
         stage_of = [labels[core] for core in core_of]
         return cls(graph, target, schedule, stage_of, core_of, labels, schedule.task_order(graph))

@@ -121,6 +121,8 @@ class MappingHold(Hold):
         cores = counted(len({schedule.core_of[task.id] for task in own}), "core")
         longest = format_ns(max((task.cost_ns for task in own), default=0))
         others = f"{counted(moved, 'other task')} would move" if moved else "no other task moves"
+        if schedule.stages < old.stages:
+            others = f"{counted(old.stages - schedule.stages, 'cut')} would go, to make room"
         bounds = stage_bounds(design.graph, schedule, design.target)
         answer: Answer = {
             "bound": asdict(in_tokens(bound_figures(bounds.period_ns), design.network)),
