@@ -13,6 +13,7 @@ from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.pipeline.editing.edits import refit
+from pimviz.pipeline.editing.giving_back import with_cores_given_back
 from pimviz.pipeline.editing.joining import join_until_it_fits
 from pimviz.pipeline.editing.revision import Revision
 from pimviz.pipeline.evaluate import stage_bounds
@@ -75,7 +76,8 @@ class _Placer:
         disordered = ends[inside & (self.rank[sources] > self.rank[ends])]
         moved = self.resized | (self.cores == UNPINNED)
         self.touched = sorted({*self.stage_of[moved].tolist(), *self.stage_of[disordered].tolist()})
-        self.gained = _holders(graph, self.stage_of) - _holders(old_graph, old_stages)
+        holders, old_holders = _holders(graph, self.stage_of), _holders(old_graph, old_stages)
+        self.gained, self.lost = holders - old_holders, old_holders - holders
 
     def _without_back_edges(self, stage_of: NDArray[np.int64]) -> NDArray[np.int64]:
         sources, ends = self.problem.edges["source"], self.problem.edges["target"]
@@ -98,9 +100,9 @@ class _Placer:
         with suppress(DoesNotFit):
             if gentle.budgets != self.old.budgets:
                 choices = gentle, self._with_other_budgets()
-                kept, dealt = (stage_bounds(self.graph, each, self.target).period_ns for each in choices)
+                kept, dealt = map(self._bound_ns, choices)
                 return choices[kept > dealt * _WORTH_MOVING]
-        return gentle
+        return with_cores_given_back(self.graph, self.target, gentle, self.lost) if self.lost else gentle
 
     def _in_their_stages(self, gently: bool) -> Schedule:
         """Pack the stages that have changed, `gently` around the tasks that can stay.
@@ -165,8 +167,16 @@ class _Placer:
         return self._revision().followed()
 
     def _with_fewer_cuts(self) -> Schedule:
+        """If half of the stages must go, cutting afresh may do better."""
         join_until_it_fits(revision := self._revision())
-        return revision.followed()
+        choices = [revision.followed()]
+        if 2 * revision.stages <= self.stages:
+            with suppress(DoesNotFit):
+                choices.append(refit(self.graph, self.target, self.old))
+        return min(choices, key=self._bound_ns)
+
+    def _bound_ns(self, schedule: Schedule) -> int:
+        return stage_bounds(self.graph, schedule, self.target).period_ns
 
     def _revision(self) -> Revision:
         pins = tuple(task.id for task, pinned in zip(self.graph.tasks, self.pinned, strict=True) if pinned)

@@ -1,8 +1,10 @@
 """What matters: the gain from making each figure of a design's chip twice as good."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+
+import numpy as np
 
 from pimviz.design.changes import chosen_again, with_target
 from pimviz.design.convert import OnSteps
@@ -10,6 +12,10 @@ from pimviz.design.design import Design, TimedDesign
 from pimviz.design.targets import grown
 from pimviz.hardware.improvements import Improvement, improvements
 from pimviz.model.errors import PimvizError
+from pimviz.model.program import Op
+from pimviz.timing.simulate import simulate
+
+_CLEARLY = 0.005
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,8 @@ class Gain:
     estimated: bool = False
     periods: str = ""  # before and after, in words
     refusal: str | None = None
+    # The period of `design`, if that is longer than the one that the gain is for.
+    relisted: str | None = None
 
 
 def _figures(timed: TimedDesign) -> tuple[float | None, ...]:
@@ -47,6 +55,29 @@ def _gain(improvement: Improvement, before: TimedDesign, after: TimedDesign) -> 
         estimated,
         f"{before.timing.period} → {after.timing.period}",
     )
+
+
+def _same_program(before: TimedDesign, after: TimedDesign) -> TimedDesign | None:
+    """The first one's events on the second one's chip, if they suit it and differ from its own."""
+    tables = zip(before.graph.edge_table, after.graph.edge_table, strict=True)
+    if before.schedule != after.schedule or not all(np.array_equal(*pair) for pair in tables):
+        return None
+    events = before.program.events.copy()
+    work, costs = events["op"] == Op.WORK, np.array([task.cost_ns for task in after.graph.tasks])
+    events["amount"][work] = costs[events["tag"][work]]
+    if np.array_equal(events, after.program.events):
+        return None
+    program = replace(before.program, events=events)
+    return replace(after, program=program, timing=simulate(program, after.target))
+
+
+def _priced_gain(improvement: Improvement, before: TimedDesign) -> Gain:
+    """Lowering lists the transfers greedily, and a quicker chip can lead it to a slower order."""
+    after = with_target(before.design, improvement.target).evaluate()
+    kept = _same_program(before, after)
+    if kept and kept.timing.period.ns < after.timing.period.ns * (1 - _CLEARLY):
+        return replace(_gain(improvement, before, kept), relisted=str(after.timing.period))
+    return _gain(improvement, before, after)
 
 
 def gains(timed: TimedDesign, progress: OnSteps | None = None) -> Iterator[Gain]:
@@ -78,6 +109,6 @@ def gains(timed: TimedDesign, progress: OnSteps | None = None) -> Iterator[Gain]
                 )
                 yield _gain(wish, afresh(), moved.evaluate())
             else:
-                yield _gain(wish, timed, with_target(design, wish.target).evaluate())
+                yield _priced_gain(wish, timed)
         except PimvizError as refusal:
             yield Gain(wish, None, refusal=str(refusal))

@@ -21,6 +21,8 @@ _LIMITS = {
     "crossbar.converters.dac_count": "crossbar.rows",
     "crossbar.converters.adc_count": "crossbar.cols",
 }
+# A larger crossbar takes longer to multiply, unless it has more of these too.
+_SERVED_BY = {"crossbar.rows": "DACs", "crossbar.cols": "ADCs"}
 
 
 class Improvement(NamedTuple):
@@ -52,8 +54,10 @@ def improvements(target: Target) -> Iterator[Improvement]:
         label = (
             f"Static power of {words.label[0].lower()}{words.label[1:]}" if "static" in name else words.label
         )
-        values = "halved" if isinstance(old, tuple) else f"{old:,.6g} → {new:,.6g}"
+        values = "halved" if isinstance(old, tuple) else f"{old:,.12g} → {new:,.12g}"
         renamed = target.name and f"{target.name} ({name} {values.split()[-1]})"
+        if name in _SERVED_BY and target.crossbar and target.crossbar.converters:
+            values += f", with no more {_SERVED_BY[name]}"
         # A figure may be at its limit already.
         with suppress(InputError):
             better = with_figures(target, {name: new, "name": renamed})

@@ -17,6 +17,8 @@ from pimviz.model.target import LocalMemory, Target
 
 Floats = NDArray[np.float64]
 
+# Where a task's time goes.
+UNITS = ("crossbars", "vector unit", "local memory", "instruction issue")
 FREE_MEMORY = LocalMemory.model_construct(word_bytes=1, read_ns=0, write_ns=0)
 # By operation: the vectors that it reads, whether it writes one, and its cycles of issue and commit.
 _READS = np.array([0, 1, 2, 1, 1, 0], np.int8)
@@ -208,6 +210,18 @@ class Prices:
         if ns.max(initial=0) > MAX_VALUE:
             raise InputError("a task takes over 10^15 ns on this target. Check the units of its times.")
         return ns.astype(np.int64)
+
+    def tasks_by_unit(self, tasks: Sequence[Sequence[OpCount]]) -> Floats:
+        """Their costs, a row for each of `UNITS`. What overlapping saves comes off every unit alike."""
+        owners, table = count_table(tasks)
+        operation, _, size, _, bits = table
+        one, fires = (
+            self.instructions(operation, size, weight_bits=bits),
+            operation == Operation.MULTIPLY.value,
+        )
+        scale = np.divide(self.counts_ns(*table), one.ns, out=np.zeros(len(owners)), where=one.ns > 0)
+        parts = one.unit_ns * fires, one.unit_ns * ~fires, one.read_ns + one.write_ns, one.cycles_ns
+        return np.array([np.bincount(owners, ns * scale, len(tasks)) for ns in parts], np.float64)
 
     def task_ns(self, ops: Sequence[OpCount]) -> int:
         return int(self.tasks_ns([ops])[0])

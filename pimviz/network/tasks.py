@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from pimviz.hardware.prices import prices_of
+from pimviz.hardware.prices import Prices
+from pimviz.model.crossbar import Crossbar
 from pimviz.model.graph import Edge, Graph, Task
 from pimviz.model.limits import MAX_EDGES, MAX_TASKS, check_count
-from pimviz.model.target import Target
+from pimviz.model.target import LocalMemory, Target
 from pimviz.network.decoding import with_token_loop
 from pimviz.network.drafts import Cutout, Divided, Drafter, TaskDraft, packing
 from pimviz.network.layers import SMALL_INPUT, Layer, Names, Network
@@ -17,7 +18,7 @@ from pimviz.network.mapping import LayerMapping, Mappings
 from pimviz.network.recurrence import in_steps
 from pimviz.network.routines.routine import Constant, Routine, Strided
 from pimviz.network.shares import check_mapping, numbered, shares_of
-from pimviz.network.tiling import crossbar_of, held_weights, layout_of, with_tiles
+from pimviz.network.tiling import CoreShape, crossbar_of, held_weights, layout_of, with_tiles
 from pimviz.network.wiring import channel_axes
 
 # Readers load an input themselves unless their halos would make that this many times the bytes.
@@ -73,11 +74,27 @@ def is_loaded_by_readers(layer: Layer) -> bool:
     return _only_loads(layer) and (layer.op == "Cache" or layer.loaded <= SMALL_INPUT)
 
 
-class _TaskMaker:
-    """It remembers each layer's work, so that mapping one anew costs only it and its neighbours."""
+@dataclass(eq=False)
+class _Unpriced:
+    plans: list[TaskPlan]
 
-    def __init__(self, network: Network, target: Target) -> None:
-        self.network, self.target, self.crossbar = network, target, crossbar_of(target)
+
+def _priced(unpriced: _Unpriced, crossbar: Crossbar, local: LocalMemory | None) -> list[TaskPlan]:
+    costs = Prices(crossbar, local).tasks_ns([plan.task.ops for plan in unpriced.plans]).tolist()
+    return [
+        plan._replace(task=plan.task.model_copy(update={"cost_ns": cost_ns}))
+        for plan, cost_ns in zip(unpriced.plans, costs, strict=True)
+    ]
+
+
+class _TaskMaker:
+    """It remembers each layer's work, so that mapping one anew costs only it and its neighbours.
+
+    It serves every chip whose cores have one shape, since only the tasks' costs differ between those.
+    """
+
+    def __init__(self, network: Network, shape: CoreShape) -> None:
+        self.network, self.target, self.crossbar = network, shape.target, crossbar_of(shape.target)
         self.axes = channel_axes(network)
         self.sources = {
             layer.name: list(dict.fromkeys(r.source for r in layer.reads)) for layer in network.layers
@@ -88,7 +105,7 @@ class _TaskMaker:
                 self.readers[source].append(name)
         self.kept = {read.tensor for layer in network.layers for read in layer.reads}
         self.kept |= {tensor for _, tensors in network.outputs for tensor in tensors}
-        self._remembered = lru_cache(maxsize=4 * _REMEMBERED * len(network.layers) + 64)(self._made)
+        self._remembered = lru_cache(maxsize=6 * _REMEMBERED * len(network.layers) + 64)(self._made)
 
     @staticmethod
     def _made(make: Callable[..., Any], *key: Hashable) -> Any:
@@ -117,7 +134,7 @@ class _TaskMaker:
 
     def _planned(
         self, drafted: _Drafted, ids: tuple[str, ...], weight: str, direct: frozenset[str], *readers: _Wanted
-    ) -> list[TaskPlan]:
+    ) -> _Unpriced:
         own, size, name = drafted.own, self.crossbar.activation_bytes, drafted.own.layer.name
         wanted: list[dict[str, Cutout]] = [{} for _ in ids]
         for reader in () if self.crossbar.lumped else (drafted.wanted[name], *readers):
@@ -126,8 +143,7 @@ class _TaskMaker:
         packed = [packing(own, draft, each) for draft, each in zip(drafted.drafts, wanted, strict=True)]
         ops = [d.routine.op_counts(more, size) for d, (more, _) in zip(drafted.drafts, packed, strict=True)]
         tiles, plans = len(layout_of(own.layer, own.mapping, self.target).tiles), []
-        for at, cost_ns in enumerate(prices_of(self.target).tasks_ns(ops).tolist()):
-            draft, (more, messages) = drafted.drafts[at], packed[at]
+        for at, (draft, (more, messages)) in enumerate(zip(drafted.drafts, packed, strict=True)):
             share, buffers = draft.share, {} if self.crossbar.lumped else draft.routine.buffers
             sent = sum(wanted[at][label].elements for label in messages if messages[label].buffer in buffers)
             resident = sum(count for key, count in buffers.items() if isinstance(key, Constant))
@@ -143,7 +159,7 @@ class _TaskMaker:
             held = f"{weight}{numbered('tile', share.number or 0, tiles)} copy {share.band}"
             fields = {
                 "id": ids[at],
-                "cost_ns": cost_ns,
+                "cost_ns": 0,
                 "layer": name,
                 "ops": ops[at],
                 "macs": draft.macs,
@@ -160,7 +176,7 @@ class _TaskMaker:
                 "resident_bytes": resident * size,
             }
             plans.append(TaskPlan(Task.parse(fields), own, draft, more, messages))
-        return plans
+        return _Unpriced(plans)
 
     def _edges(self, drafted: _Drafted, *named: tuple[str, tuple[str, ...]]) -> list[Edge]:
         ids, size = dict(named), self.crossbar.activation_bytes
@@ -180,9 +196,9 @@ class _TaskMaker:
             name = weight + f" layout {layouts[weight]}" * (layouts[weight] > 1)
             yield from ((layer.name, name) for layer in layers)
 
-    def make(self, mappings: Mappings) -> tuple[list[TaskPlan], list[Edge]]:
+    def make(self, target: Target, mappings: Mappings) -> tuple[list[TaskPlan], list[Edge]]:
         network, made = self.network, self._remembered
-        mappings = with_tiles(network, self.target, mappings)
+        mappings = with_tiles(network, target, mappings)
         self.check(mappings)
         divided, drafted, tasks, edges = {}, {}, 0, 0
         for name, mapping in mappings.items():
@@ -205,7 +221,8 @@ class _TaskMaker:
         for name in (name for name in mappings if name not in direct):
             loaded = frozenset(direct.intersection(self.sources[name]))
             wanted = (reader.wanted[name] for reader in readers[name])
-            plans += made(self._planned, drafted[name], ids[name], weights.get(name, ""), loaded, *wanted)
+            planned = made(self._planned, drafted[name], ids[name], weights.get(name, ""), loaded, *wanted)
+            plans += made(_priced, planned, target.crossbar, target.local)
             ends = ((each, ids[each]) for each in (name, *self.sources[name]) if each not in direct)
             joined += made(self._edges, drafted[name], *ends)
         return plans, joined
@@ -223,17 +240,17 @@ _maker_of = lru_cache(maxsize=3)(_TaskMaker)
 
 def check_mappings(network: Network, target: Target, mappings: Mappings) -> None:
     """Raise InputError for a mapping that cannot be, and DoesNotFit if a tile overflows a core."""
-    _maker_of(network, target).check(mappings)
+    _maker_of(network, CoreShape.of(target)).check(mappings)
 
 
 def task_plans(network: Network, target: Target, mappings: Mappings) -> list[TaskPlan]:
     """In the order of the graph's tasks. Raises InputError, and DoesNotFit if a tile overflows a core."""
-    return _maker_of(network, target).make(mappings)[0]
+    return _maker_of(network, CoreShape.of(target)).make(target, mappings)[0]
 
 
 def task_graph(network: Network, target: Target, mappings: Mappings) -> Graph:
     """Raises InputError for a mapping that cannot be, and DoesNotFit if a tile overflows a core."""
-    plans, edges = _maker_of(network, target).make(mappings)
+    plans, edges = _maker_of(network, CoreShape.of(target)).make(target, mappings)
     tasks = [plan.task for plan in plans]
     for layer in network.layers:
         if layer.recurrent is not None:

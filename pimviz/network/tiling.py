@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from math import gcd
 from typing import NamedTuple
@@ -60,6 +60,20 @@ def crossbar_of(target: Target) -> Crossbar:
             "Add one, or use a preset such as 'puma'."
         )
     return target.crossbar
+
+
+@dataclass(frozen=True)
+class CoreShape:
+    """All that cutting a layer into tasks needs to know of a target."""
+
+    figures: tuple[int | None, ...]
+    target: Target = field(compare=False)  # one that has them
+
+    @classmethod
+    def of(cls, target: Target) -> "CoreShape":
+        own = crossbar_of(target)
+        sizes = own.rows, own.cols, own.cell_bits, own.weight_bits, own.activation_bytes
+        return cls((*sizes, own.lumped, target.weight_capacity), target)
 
 
 def ladder(most: int) -> list[int]:

@@ -13,6 +13,7 @@ from pimviz.model.schedule import SPARE, Schedule
 from pimviz.model.target import Target
 from pimviz.model.units import format_ns, listed
 from pimviz.pipeline.bounds.lower_bound import recurrence
+from pimviz.pipeline.compute_split import compute_shares
 from pimviz.pipeline.editing.edits import listing
 from pimviz.pipeline.evaluate import Evaluation, StageBounds, stage_bounds
 from pimviz.pipeline.loops import Recurrence, loop_words
@@ -221,13 +222,16 @@ def _limit(evaluation: Evaluation, tying_edge: int | None, loop_edge: int | None
     who = who if loop_edge is None else f"{loop_words(evaluation.graph, loop_edge)} sets"
     causes = sorted(timing.critical_cycle.by_cause.items(), key=lambda item: -item[1])
     total = sum(ns for _, ns in causes)
+    words = CAUSE_WORDS.copy()
+    for unit, share in list(compute_shares(evaluation).items())[:1]:
+        words["compute"] += f" ({share:.0%} of it {unit})"
     shares = [
-        f"{ns / total:.0%} {CAUSE_WORDS[cause]}"
+        f"{ns / total:.0%} {words[cause]}"
         for rank, (cause, ns) in enumerate(causes[:3])
         if ns >= (_WORTH_NAMING if rank > 1 else 0.01) * total
     ]
     headline = f"{who} the period: {', '.join(shares)}."
     if tying_edge is not None and len(named) > 1:
-        source, end = (evaluation.graph.tasks[task].name for task in evaluation.graph.links[tying_edge])
+        source, end = (evaluation.graph.labels[task] for task in evaluation.graph.links[tying_edge])
         headline += f" The buffer from {source} to {end} ties them."
     return limiting, headline

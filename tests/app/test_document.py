@@ -14,15 +14,16 @@ from pimviz.app.state.document import redo, remember, undo
 from pimviz.app.state.opening import open_sample
 from pimviz.app.state.pipeline import edits, sweeping
 from pimviz.app.state.pipeline.document import PipelineDocument
+from pimviz.app.state.pipeline.mapping import MappingHold, set_mapping
 from pimviz.app.state.pipeline.previews import CutHold, PreviewQuestion
 from pimviz.app.state.pipeline.searching import BackgroundSearch, optimise, resume_search
 from pimviz.app.state.pipeline.shipped import shipped_project
 from pimviz.app.state.pipeline.suggesting import apply_suggestion
-from pimviz.app.state.pipeline.sweeping import FinishedSweep, find_front, open_point, run_sweep
+from pimviz.app.state.pipeline.sweeping import FinishedFront, FinishedSweep, find_front, open_point, run_sweep
 from pimviz.design import changes
 from pimviz.design.project import MAX_HISTORY
 from pimviz.hardware.presets import PRESETS
-from pimviz.model.errors import DoesNotFit
+from pimviz.model.errors import DoesNotFit, InputError
 from pimviz.views.pipeline.stages import stage_picture
 
 BALANCE = "lesson-balance"
@@ -58,6 +59,27 @@ def test_a_new_edit_keeps_the_old_branch_and_redo_goes_to_what_undo_left():
     undo(document)
     redo(document)
     assert document.now.entry == first
+
+
+def test_setting_a_mapping_back_restores_its_schedule_and_a_preview_states_no_other_gap():
+    document = open_sample("resnet18")
+    start = document.now.entry
+    layer = "layer1.0.conv2"
+    copies = start.design.mappings[layer].copies
+    held = {"layer": layer, "field": "copies"}
+    hold = MappingHold(
+        document,
+        PreviewQuestion(number=1, hold=1, kind="mapping", revision=0, held=held, positions=(), position=None),
+    )
+    assert hold.period(0, hold.bound(hold.present + 1)[1])["figures"]["gap"] == "–"
+    for count in (2 * copies, copies + 1, copies):
+        set_mapping(document, layer, "copies", count)
+    assert document.now.design == start.design and len(labels(document)) == 4
+    # Another edit in between must not be lost.
+    set_mapping(document, layer, "copies", 2 * copies)
+    edits.set_buffers(document, 3)
+    set_mapping(document, layer, "copies", copies)
+    assert document.now.entry.schedule.buffers == 3
 
 
 def test_a_refused_edit_and_an_empty_one_change_nothing():
@@ -184,7 +206,7 @@ def test_optimise_follows_the_objective_on_screen_and_a_fronts_point_opens():
     assert document.now.evaluation.latency_ns < start.latency_ns < 3 * document.now.entry.period_ns
     find_front(document)
     finish(document)
-    open_point(document, 0, of_front=True)
+    open_point(document, 0, len(document.attached(FinishedFront).result.points), of_front=True)
     assert labels(document)[-1] == "Open the front at least period"
     assert document.now.entry.period_ns <= start.timing.period.ns
 
@@ -269,13 +291,15 @@ def test_a_sweep_keeps_pins_outlasts_a_refused_one_and_says_when_a_point_takes_b
         finish(document)
     assert document.notice.refusal
     sweep = document.attached(FinishedSweep)
+    with pytest.raises(InputError, match="another point came"):
+        open_point(document, 0, among=1)
     for _ in range(2):
-        open_point(document, 1)
+        open_point(document, 1, among=2)
     assert (document.now.entry.schedule.pinned, len(labels(document))) == ((task,), 3)
     assert not sweep.is_outdated(document) and document.notice is None
     edits.set_cost(document, task, 50_000)
     assert sweep.is_outdated(document)
-    open_point(document, 0)
+    open_point(document, 0, among=2)
     assert "Undo brings them back" in document.notice.text
     assert document.before.graph.tasks[0].cost_ns == 50_000
 

@@ -6,15 +6,17 @@ import pytest
 
 import pimviz
 from pimviz.design.changes import chosen_again, with_graph, with_mapping, with_target
+from pimviz.design.convert import tasks_of
 from pimviz.design.edits import GraphEdits
 from pimviz.design.project import Project
 from pimviz.design.targets import resized
 from pimviz.hardware.residency import check_schedule
 from pimviz.network.mapping import LayerMapping
+from pimviz.network.tasks import _maker_of
 from pimviz.pipeline.editing import graph_edits
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.packing.pack import pack
-from tests.network.models import chip
+from tests.network.models import chip, network
 from tests.network.test_convert import two_convolutions
 
 LAYER = "attention.query"
@@ -103,3 +105,45 @@ def test_a_stage_that_outgrows_its_cores_takes_some_and_leaves_the_other_stages_
     assert changes[2] >= 3 and 0 in changes
     for task in (task for task in old.core_of if changes[old.stage_of(task)] == 0):
         assert moved.schedule.core_of[task] == old.core_of[task]
+
+
+def period_ns(design):
+    return design.evaluate().timing.period.ns
+
+
+def with_copies(design, layer, copies):
+    return with_mapping(design, layer, design.mappings[layer].replace(copies=copies))
+
+
+def test_cores_that_more_copies_took_go_back_when_there_are_fewer():
+    start, layer = pimviz.evaluate("resnet18").design, "layer4.0.conv1"
+    more = with_copies(start, layer, 2)
+    back, stage = (
+        with_copies(more, layer, 1),
+        start.schedule.stage_of(next(t.id for t in start.graph.tasks if t.layer == layer)),
+    )
+    assert start.schedule.budgets[stage] <= back.schedule.budgets[stage] < more.schedule.budgets[stage]
+    assert period_ns(back) < 1.15 * period_ns(start) < period_ns(more) / 2
+
+
+def test_stages_that_cannot_hold_a_mapping_are_joined_no_more_than_they_must_be():
+    body = "\n".join(f"h{at + 1} = MatMul(h{at}, w{at})" for at in range(6))
+    layers = network("float[1,10,4] h0", body, **{f"w{at}": (4, 4) for at in range(6)})
+    design = pimviz.convert(layers, chip(cores=6, capacity=2), replicate=False)
+    design = design.scheduled(SearchOptions(stages=6))
+    # Five copies need two more cores, and each join frees one.
+    more = with_copies(design, next(each.name for each in layers.layers if each.matrix), 5)
+    assert more.schedule.stages == 4 and "6 stages could not hold" in more.notes[0]
+
+
+def test_chips_of_one_shape_share_their_tasks_but_not_their_costs(design):
+    others = (
+        slower_vectors(design.target),
+        resized(design.target, 40),
+        design.target.replace(weight_capacity=60),
+    )
+    shared = [tasks_of(design.network, target, design.mappings) for target in others]
+    for target, graph in zip(others, shared, strict=True):
+        _maker_of.cache_clear()
+        assert graph == tasks_of(design.network, target, design.mappings)
+    assert shared[0] != design.graph

@@ -1,5 +1,8 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
+from threading import Event, Timer
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +12,8 @@ from pimviz.design.design import Design
 from pimviz.design.sweep.axes import axis_names, varied
 from pimviz.design.sweep.figures import sweep
 from pimviz.design.sweep.points import SweepPoint, pareto_front
-from pimviz.model.errors import InputError
+from pimviz.design.sweep.processes import in_own_process
+from pimviz.model.errors import InputError, SearchError
 from pimviz.pipeline.evaluate import evaluate
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.search.guided import Search
@@ -109,6 +113,26 @@ def test_a_network_is_mapped_again_at_each_point():
         points[2].period.ns < points[0].period.ns / 2
         and points[2].design.mappings != points[0].design.mappings
     )
+
+
+def test_points_in_processes_of_their_own_are_the_same_and_show_as_they_come(monkeypatch):
+    start = pimviz.convert(two_convolutions(), chip(capacity=32), replicate=False)
+    axes, early = {"cores": [2, 8]}, []
+    here = sweep(start, axes, OPTIONS)
+    monkeypatch.setattr("pimviz.design.sweep.running._MANY_LAYERS", 1)
+    monkeypatch.setattr("pimviz.design.sweep.running.PROCESSORS", 2)
+    monkeypatch.setattr("pimviz.design.sweep.running.DesignSearch", None)
+    with ThreadPoolExecutor(1) as pool:
+        assert sweep(start, axes, OPTIONS, executor=pool, so_far=early.append) == here
+    assert [(each.points, each.stopped) for each in early] == [(here.points[1:], True)]
+
+
+def test_a_process_that_fails_names_the_cause_and_one_that_is_cancelled_ends():
+    with pytest.raises(SearchError, match="invalid literal"):
+        in_own_process(partial(int, "x"), Event())
+    Timer(0.1, (cancelled := Event()).set).start()
+    with pytest.raises(CancelledError):
+        in_own_process(partial(time.sleep, 3_600), cancelled)
 
 
 def test_a_front_runs_from_the_least_period_to_the_least_latency():

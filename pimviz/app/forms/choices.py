@@ -115,8 +115,10 @@ def compare_tab(document: PipelineDocument) -> None:
     if usual:
         entries = (entry for entry in reversed(document.history.entries) if entry.number != now.number)
         names = {entry.number: f"{entry.number}. {entry.label}: {_period(entry)}" for entry in entries}
-        options = {None: f"With the state before: {names[usual.number]}"} | names
-        shown = choice if choice in options or isinstance(other, str) else None
+        options: dict[Any, str] = {None: f"With the state before: {names[usual.number]}"} | names
+        if isinstance(other, str):
+            options = {other: f"With the baseline: {other}", **options}
+        shown = choice if choice in options else None
         row.append(Select("Compare with", shown, choose, options=options, hides_label=True))
     if now.design.network:
         about = " ".join(f"{capital(name)}: {each.about}" for name, each in BASELINES.items())

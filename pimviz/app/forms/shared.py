@@ -30,7 +30,8 @@ def uploader(session: Session, label: str, about: str | None = None) -> None:
     def upload() -> None:
         if files := st.session_state.get(key):
             st.session_state.uploads += 1
-            session.upload([(file.name, file.getvalue()) for file in files])
+            # A file that is chosen twice counts once.
+            session.upload(list(dict.fromkeys((file.name, file.getvalue()) for file in files)))
 
     st.file_uploader(label, accept_multiple_files=True, key=key, on_change=upload, help=about)
 

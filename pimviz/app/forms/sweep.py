@@ -79,10 +79,11 @@ def _form(document: PipelineDocument) -> None:
         plain_text(f"{wrong[0]!r:.40} is not a number. Give the values one at a time, in digits.")
 
 
-def _back(finished: FinishedSweep | None) -> list[Button]:
+def _back(document: PipelineDocument, finished: FinishedSweep | None) -> list[Button]:
     """From the points of a stopped run to the chart that they replaced."""
     show = show_earlier_sweep.given(of_front=isinstance(finished, FinishedFront))
-    return [Button("Back to the last whole run", show)] if finished and finished.earlier else []
+    offered = finished and finished.earlier and SWEEP not in document.jobs
+    return [Button("Back to the last whole run", show)] if offered else []
 
 
 def sweep_tab(document: PipelineDocument) -> None:
@@ -99,20 +100,24 @@ def sweep_tab(document: PipelineDocument) -> None:
     view, choose = chosen(document, "sweep view")
     view = view if view in views else usual_view(finished.result)
     plot = Select("Plot against", view, choose, options=views)
-    controls(document, "sweep_aims", [*aims_row(document), plot, *_back(finished)], inline=True)
+    controls(document, "sweep_aims", [*aims_row(document), plot, *_back(document, finished)], inline=True)
     if finished.is_outdated(document):
         outdated_note("sweep")
-    sweep_panel(finished.result, open_point, view)
+    sweep_panel(finished.result, open_point.given(among=len(finished.result.points)), view)
 
 
 def front_tab(document: PipelineDocument) -> None:
     about = Note("The least period, latency and energy on this chip, and what lies between them.")
     find = Button("Find the front", find_front, primary=True, disabled=SWEEP in document.jobs)
     finished = document.attached(FinishedFront)
-    controls(document, "find_front", [find, *mappings_toggle(document), *_back(finished), about], inline=True)
+    controls(
+        document,
+        "find_front",
+        [find, *mappings_toggle(document), *_back(document, finished), about],
+        inline=True,
+    )
     if finished:
         if finished.is_outdated(document):
             outdated_note("search")
-        sweep_panel(
-            finished.result, open_point.given(of_front=True), usual_view(finished.result), key="front"
-        )
+        opens = open_point.given(among=len(finished.result.points), of_front=True)
+        sweep_panel(finished.result, opens, usual_view(finished.result), key="front")

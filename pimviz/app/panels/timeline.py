@@ -30,12 +30,10 @@ _ZOOMS: WeakKeyDictionary[Timeline, tuple[Zoom, dict[str, object]]] = WeakKeyDic
 
 
 def timeline_heights(timeline: Timeline, most: int = TALL) -> tuple[int, int]:
-    """The least and most that it takes of the window. A few rows keep their names, and many a pixel each."""
+    """The least and most that it takes of the window. Many cores keep a pixel each."""
     rows = len(timeline.rows)
     most = min(most, max(_CHROME + _TALLEST_ROW * rows, 240))
-    return min(
-        most, max(_CHROME + 18 * min(rows, 10), 160 + min(rows, 100) * (not timeline.layers), 200)
-    ), most
+    return min(most, max(160 + min(rows, 100) * (not timeline.layers), 200)), most
 
 
 def bars_data(timeline: Timeline, height: int | None = None) -> dict[str, object]:

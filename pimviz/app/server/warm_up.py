@@ -64,4 +64,5 @@ def warm_up(first_sample: bool = True, await_page: Callable[[], None] = lambda: 
     gc.collect()
     gc.freeze()
     # A mapping edit makes very many small objects, and collecting as often as usual doubles its time.
-    gc.set_threshold(100_000, 10, 10)
+    # The middle generation stays small, so that collecting it is no long pause.
+    gc.set_threshold(100_000, 1, 100)

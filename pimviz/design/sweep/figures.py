@@ -51,11 +51,12 @@ def sweep(
     progress: OnSteps | None = None,
     stop: Event | None = None,
     with_context: Callable[[Network, float], Network] | None = None,
+    so_far: Callable[[Sweep], None] | None = None,
 ) -> Sweep:
     """Search at each combination of the axes' values. Raises InputError before any work is done.
 
     The values replace figures of `target`, by default the design's. The result is the same on any executor;
-    the default is a thread for each processor. Pinned tasks keep their cores, and then layers their mappings.
+    the default uses every processor. Pinned tasks keep their cores, and then layers their mappings.
     `with_context` reads a decoder again, for the axis `context`. The other keywords are those of
     `search_points`.
     """
@@ -78,5 +79,6 @@ def sweep(
             chip, settings = varied(target or design.target, options, values)
             changed = None if network == design.network else network
             searches.append(PointSearch(values, design, chip, settings, network=changed))
-    points = search_points(searches, executor, progress, stop)
+    early = (lambda points: so_far(Sweep.of(checked, points, stopped=True))) if so_far else None
+    points = search_points(searches, executor, progress, stop, early)
     return Sweep.of(checked, points, stopped=len(points) < len(searches))

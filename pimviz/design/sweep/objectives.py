@@ -1,5 +1,6 @@
 """The front between objectives on one chip: the best for each, and the least periods under caps."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
 from threading import Event
 
@@ -39,6 +40,7 @@ def front(
     executor: Executor | None = None,
     progress: OnSteps | None = None,
     stop: Event | None = None,
+    so_far: Callable[[Sweep], None] | None = None,
 ) -> Sweep:
     """Energy takes part if the target has figures for it. The keywords are those of `search_points`."""
     settings = options or SearchOptions()
@@ -48,13 +50,16 @@ def front(
         values: dict[str, Value] = {"objective": objective, "max_latency_ns": cap}
         return PointSearch(values, start, start.target, settings.replace(**values), refine=bool(cap))
 
-    def run(searches: list[PointSearch], before: int) -> list[SweepPoint]:
-        report = progress and (lambda done, _: progress(before + done, len(names) + caps))
-        return search_points(searches, executor, report, stop)
+    def result(points: list[SweepPoint]) -> Sweep:
+        axes: dict[str, tuple[Value, ...]] = {"objective": tuple(names), "max_latency_ns": (None, *limits)}
+        return Sweep.of(axes, points, ("period", "latency", "energy"), len(points) < len(names) + len(limits))
 
-    points = run([search(design, name, None) for name in names], 0)
+    def run(searches: list[PointSearch], before: list[SweepPoint]) -> list[SweepPoint]:
+        report = progress and (lambda done, _: progress(len(before) + done, len(names) + caps))
+        early = (lambda points: so_far(result(before + points))) if so_far else None
+        return before + search_points(searches, executor, report, stop, early)
+
+    limits: list[int] = []
+    points = run([search(design, name, None) for name in names], [])
     limits, prompt = _caps(points, caps) if len(points) == len(names) else ([], None)
-    if prompt:
-        points += run([search(prompt, "period", cap) for cap in limits], len(names))
-    axes: dict[str, tuple[Value, ...]] = {"objective": tuple(names), "max_latency_ns": (None, *limits)}
-    return Sweep.of(axes, points, ("period", "latency", "energy"), len(points) < len(names) + len(limits))
+    return result(run([search(prompt, "period", cap) for cap in limits], points) if prompt else points)

@@ -1,9 +1,9 @@
 """Searching at several points side by side, in a way that can be stopped with what is done."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
-from os import cpu_count
+from functools import partial
 from threading import Event
 from time import monotonic
 
@@ -15,6 +15,7 @@ from pimviz.design.search.design_search import DesignSearch
 from pimviz.design.search.start import suited
 from pimviz.design.sweep.axes import Value
 from pimviz.design.sweep.points import SweepPoint
+from pimviz.design.sweep.processes import PROCESSORS, in_own_process
 from pimviz.design.sweep.workers import WORKER_WAIT_S, check_cluster, dask_client
 from pimviz.design.targets import check_weights_fit
 from pimviz.model.errors import PimvizError, SearchError
@@ -25,6 +26,7 @@ from pimviz.pipeline.options import SearchOptions
 _POLL_S = 0.1
 # The most for each point, unless the options give a budget.
 _POINT_SIMULATIONS = 1_000
+_MANY_LAYERS = 16
 
 
 @dataclass(frozen=True)
@@ -65,28 +67,50 @@ class PointSearch:
             return SweepPoint(self.values, self.target, misfit=str(error))
         return SweepPoint.of(self.values, result)
 
+    @property
+    def is_long(self) -> bool:
+        """Whether it repays the start of a process."""
+        network = self.design.network
+        return network is not None and len(network.layers) >= _MANY_LAYERS and not self.options.keep_mappings
+
+    def run_apart(self, cancelled: Event) -> SweepPoint:
+        point = in_own_process(partial(self.run, None), cancelled)
+        # Caches know the network that is here already, and would compare a copy layer by layer.
+        network = self.network or self.design.network
+        return replace(point, design=point.design and replace(point.design, network=network))
+
 
 def search_points(
     searches: Sequence[PointSearch],
     executor: Executor | None = None,
     progress: OnSteps | None = None,
     stop: Event | None = None,
+    so_far: Callable[[list[SweepPoint]], None] | None = None,
 ) -> list[SweepPoint]:
     """The points in order; after Ctrl-C or `stop`, only those that were done. Raises PimvizError.
 
     `progress(done, points)` runs often in the caller's thread, and ends the searches if it raises.
+    `so_far` is given the points that are done, whenever there are more and some are still to come.
     """
     if client := dask_client(executor):
         check_cluster(client)
-    pool = executor or Daemons(min(cpu_count() or 1, len(searches)))
+    pool = executor or Daemons(min(PROCESSORS, len(searches)))
     # Only threads can be told to stop a search that has begun.
     cancelled = Event() if isinstance(pool, ThreadPoolExecutor | Daemons) else None
-    futures: list[Future[SweepPoint]] = []
+    submitted: dict[int, Future[SweepPoint]] = {}
     try:
-        futures.extend(pool.submit(search.run, cancelled) for search in searches)
+        # The largest chip takes longest, so it should not come last.
+        for at, search in sorted(enumerate(searches), key=lambda each: -each[1].target.cores):
+            if cancelled and search.is_long and min(PROCESSORS, len(searches)) > 1:
+                submitted[at] = pool.submit(search.run_apart, cancelled)
+            else:
+                submitted[at] = pool.submit(search.run, cancelled)
+        futures = [submitted[at] for at in sorted(submitted)]
         pending, checked = set(futures), monotonic()
         while pending and not (stop and stop.is_set()):
-            pending = wait(pending, _POLL_S, FIRST_COMPLETED).not_done
+            ended, pending = wait(pending, _POLL_S, FIRST_COMPLETED)
+            if so_far and ended and pending:
+                so_far([future.result() for future in futures if future not in pending])
             if progress:
                 progress(len(futures) - len(pending), len(futures))
             if client and monotonic() > checked + WORKER_WAIT_S:
@@ -95,8 +119,8 @@ def search_points(
     except KeyboardInterrupt:
         pass
     finally:
-        done = [future for future in futures if future.done()]
-        for future in futures:
+        done = [future for _, future in sorted(submitted.items()) if future.done()]
+        for future in submitted.values():
             future.cancel()
         if cancelled:
             cancelled.set()

@@ -104,7 +104,7 @@ def _loop(graph: Graph, target: Target, routing: Routing) -> Iterator[Bound]:
 def _heaviest_task(graph: Graph, least: Floors, crossing: _Crossing) -> Iterator[Bound]:
     """A task's core either runs each neighbour too, or spends time on the edge between them."""
     heaviest = int(least.busy.argmax())
-    yield Bound(int(least.busy[heaviest]), f"Task {graph.tasks[heaviest].name} alone takes this long.")
+    yield Bound(int(least.busy[heaviest]), f"Task {graph.labels[heaviest]} alone takes this long.")
 
     def cheaper(transfer: Times, neighbour: Times) -> Times:
         return np.where(least.apart, transfer, np.minimum(transfer, least.busy[neighbour]))
@@ -114,7 +114,7 @@ def _heaviest_task(graph: Graph, least: Floors, crossing: _Crossing) -> Iterator
     total = least.busy.copy()
     np.maximum.at(total, least.source, least.busy[least.source] + cheaper(crossing.sender, least.target))
     np.add.at(total, least.target[distinct], cheaper(crossing.receiver, least.source)[distinct])
-    name = graph.tasks[int(total.argmax())].name
+    name = graph.labels[int(total.argmax())]
     yield Bound(int(total.max()), f"Task {name} takes this long with its inputs and outputs.")
 
 

@@ -58,7 +58,7 @@ def _rule_edits(evaluation: Evaluation, summary: Summary) -> Iterator[_Edit]:
     stored = [edge for edge, route in enumerate(summary.routes) if route == "memory"]
     if stored and schedule.buffers < MAX_BUFFERS:
         edge = max(summary.tying_edges or stored, key=lambda edge: stages(edge)[1] - stages(edge)[0])
-        (first, last), (source, end) = stages(edge), (graph.tasks[task].name for task in graph.links[edge])
+        (first, last), (source, end) = stages(edge), (graph.labels[task] for task in graph.links[edge])
         tied = (
             f"stages {first} {'and' if last == first + 1 else 'to'} {last}" if last > first else "two cores"
         )
@@ -123,12 +123,11 @@ def _move_edits(evaluation: Evaluation, summary: Summary, options: SearchOptions
         move = {name: int(nodes[name][state["next_node"] - 1]) for name in MOVE}
         if move["kind"] != MoveKind.PROTOCOL and ns < best.get(move["kind"], (period,))[0]:
             best[move["kind"]] = ns, move, cloned(chain.tried)
-    names = [task.name for task in graph.tasks]
     edits = []
     for _, move, plan in sorted(best.values(), key=lambda found: (found[0], found[1]["kind"])):
         schedule = schedule_of(graph, plan)
         move = _plainest(move, evaluation.schedule, schedule)
-        edits.append(_Edit(describe(move, names), _move_reason(evaluation, summary, move), schedule))
+        edits.append(_Edit(describe(move, graph.labels), _move_reason(evaluation, summary, move), schedule))
     return edits
 
 

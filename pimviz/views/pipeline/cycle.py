@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pimviz.model.periodic import PeriodicGraph
-from pimviz.model.units import counted, format_ns
+from pimviz.model.units import counted, format_ns, listed
+from pimviz.pipeline.compute_split import compute_shares
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.timing.engine.spans import CAUSES
 from pimviz.timing.ratio.solver import CycleRatio
@@ -83,6 +84,8 @@ class CycleView:
     stages: Sequence[tuple[float, float, int]] = ()
     # The largest first.
     layers: Sequence[LayerPart] = ()
+    # What the compute is spent on, in a sentence.
+    units: str = ""
 
 
 def _arcs(lengths: NDArray[np.float64], parts: NDArray[np.int64]) -> list[Arc]:
@@ -126,6 +129,12 @@ def _by_layer(result: Result) -> tuple[list[LayerPart], list[str | None]]:
     ]
     names = [*owners.names, None]
     return sorted(parts, key=lambda part: -part.share), [names[at] for at in layers_of_steps(result, owners)]
+
+
+def _units(result: Result) -> str:
+    shares = compute_shares(result) if isinstance(result, Evaluation) else {}
+    named = [f"{share:.0%} {unit}" for unit, share in shares.items() if share >= 0.005]
+    return f"The compute is {listed(named, most=len(named))}." if named else ""
 
 
 def critical_cycle(result: Result) -> CycleView:
@@ -177,6 +186,7 @@ def critical_cycle(result: Result) -> CycleView:
         note,
         _stages(lengths, np.array(schedule.stage_of_core)[steps.core]) if schedule else (),
         layers,
+        _units(result),
     )
 
 

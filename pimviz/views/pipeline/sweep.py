@@ -148,7 +148,7 @@ def sweep_chart(sweep: Sweep, against: str = "latency") -> Chart:
 
 
 def _note(sweep: Sweep) -> str:
-    note = f"{front_words(sweep)}." + " Stopped early." * sweep.stopped
+    note = f"{front_words(sweep)}." + " Only some of the points are done." * sweep.stopped
     if partial_sums := sorted({name for point in sweep.points for name in point.at_least}, reverse=True):
         note += f" Parts that the target gives no figure for are left out of the {listed(partial_sums)}."
     if not (misfits := [point for point in sweep.points if point.misfit]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import chain, islice
 from typing import Any
 
 from pimviz.app.pipeline.figures import bound_figures, in_tokens
@@ -12,8 +13,10 @@ from pimviz.app.state.pipeline.snapshot import EntryResults
 from pimviz.design.changes import with_mappings
 from pimviz.design.design import Design
 from pimviz.design.mapping.choices import changed, values_of
+from pimviz.design.project import Entry
 from pimviz.model.errors import InputError
-from pimviz.model.units import counted, format_ns
+from pimviz.model.schedule import Schedule
+from pimviz.model.units import counted, format_ns, listed
 from pimviz.model.validation import Name, Record
 from pimviz.network.layers import Layer
 from pimviz.network.mapping import LayerMapping
@@ -32,7 +35,7 @@ FIELDS = {
     "adders": ("Adders", "The tasks that share the adding of partial sums."),
     "on_vector": ("Runs on", "A depthwise convolution can run on the vector unit, with no crossbars."),
 }
-_MOST_CHOICES = 32
+_MOST_CHOICES, _EDITS_RECALLED = 32, 8
 
 
 def _words(value: Any) -> str:
@@ -48,21 +51,39 @@ def _settled(design: Design, name: str) -> tuple[Layer, dict[str, LayerMapping]]
     return design.network.layer(name), with_tiles(design.network, design.target, design.mappings)
 
 
-def _remapped(design: Design, name: str, field: str, value: object) -> Design:
+class _MappingEdits(dict[int, int]):
+    """For each entry that `set_mapping` made, the entry that it was made from."""
+
+
+def _before_mapping_edits(document: PipelineDocument, number: int) -> Iterator[Design]:
+    """The designs from which an entry came by nothing but edits to mappings, the latest first."""
+    parents = document.attached(_MappingEdits) or _MappingEdits()
+    while parent := document.history.get(parents.get(number)):
+        number = parent.number
+        yield parent.design
+
+
+def _remapped(document: PipelineDocument, entry: Entry, name: str, field: str, value: object) -> Design:
+    """Setting a mapping back brings back the schedule that went with it."""
+    design = entry.design
     layer, mappings = _settled(design, name)
     if field not in FIELDS:
         raise InputError(f"a mapping has no {field!r}.")
-    mapping = changed(layer, mappings[name], design.target, field, value)
-    return design if mapping == mappings[name] else with_mappings(design, mappings | {name: mapping})
+    mappings[name] = changed(layer, mappings[name], design.target, field, value)
+    known = chain([design], islice(_before_mapping_edits(document, entry.number), _EDITS_RECALLED))
+    same = (each for each in known if _settled(each, name)[1] == mappings)
+    return next(same, None) or with_mappings(design, mappings)
 
 
 @command("mapping")
 def set_mapping(document: PipelineDocument, layer: Name, field: Name, value: Any) -> None:
-    design = document.now.design
-    remapped = _remapped(design, layer, field, value)
+    entry = document.now.entry
+    remapped = _remapped(document, entry, layer, field, value)
     words = _words(getattr(remapped.mappings[layer], field))
-    label = design.graph.layer_labels.get(layer, layer)
+    label = entry.graph.layer_labels.get(layer, layer)
     document.edit(f"{label}: {FIELDS[field][0].lower()} {words}", remapped)
+    if (number := document.now.entry.number) != entry.number:
+        document.attach(_MappingEdits({**(document.attached(_MappingEdits) or {}), number: entry.number}))
 
 
 def _thinned(values: list[Any], present: object) -> list[Any]:
@@ -73,6 +94,12 @@ def _thinned(values: list[Any], present: object) -> list[Any]:
         for place, value in enumerate(values)
         if not place % step or abs(place - at) <= 2 or value == values[-1]
     ]
+
+
+def _givers(old: Schedule, new: Schedule) -> str:
+    pairs = zip(old.budgets, new.budgets, strict=False)
+    stages = [stage for stage, (before, after) in enumerate(pairs) if after < before]
+    return f"stage{'s' * (len(stages) > 1)} {listed(stages)}" if stages and old.stages == new.stages else ""
 
 
 class _Field(Record):
@@ -108,7 +135,9 @@ class MappingHold(Hold):
     def _design(self, position: int) -> Design:
         if position >= len(self.values):
             raise InputError("there is no such choice.")
-        return _remapped(self.now.design, self.layer.name, str(self.field), self.values[position])
+        return _remapped(
+            self.document, self.now.entry, self.layer.name, str(self.field), self.values[position]
+        )
 
     def bound(self, position: int) -> tuple[Answer, EntryResults]:
         design, name = self._design(position), self.layer.name
@@ -123,6 +152,8 @@ class MappingHold(Hold):
         others = f"{counted(moved, 'other task')} would move" if moved else "no other task moves"
         if schedule.stages < old.stages:
             others = f"{counted(old.stages - schedule.stages, 'cut')} would go, to make room"
+        elif givers := _givers(old, schedule):
+            others += f", as {givers} would give up cores"
         bounds = stage_bounds(design.graph, schedule, design.target)
         answer: Answer = {
             "bound": asdict(in_tokens(bound_figures(bounds.period_ns), design.network)),

@@ -1,7 +1,7 @@
 """What a held control would give: at one position a bound and then the period, and the whole landscape."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -69,7 +69,10 @@ class Hold:
 
     def period(self, position: int, outcome: EntryResults) -> Answer:
         try:
-            return self.point(position, outcome.glance())
+            design, now = outcome.design, self.now.design
+            return self.point(
+                position, outcome.glance(), (design.graph, design.target) == (now.graph, now.target)
+            )
         except PimvizError as error:
             return self.misfit(position, error)
 
@@ -77,9 +80,11 @@ class Hold:
         """What a release here would have to make."""
         return outcome.evaluation, outcome.timeline, outcome.summary, partial(outcome.picture, self.grouping)
 
-    def point(self, position: int, glance: Glance) -> Answer:
+    def point(self, position: int, glance: Glance, same_bound: bool = True) -> Answer:
+        """Other tasks or another chip have a bound of their own, which is too slow to find for a preview."""
         self._timed.add(position)
         figures = glance_figures(glance, self.now.bound.ns, self.now.entry.period_ns)
+        figures = figures if same_bound else replace(figures, gap="–")
         return {"position": position, "figures": asdict(in_tokens(figures, self.now.design.network))}
 
     def misfit(self, position: int, error: PimvizError) -> Answer:

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from pimviz.app.state.commands import command
+from pimviz.app.state.commands import Notice, command
 from pimviz.app.state.jobs import Cancelled, Job, Report
 from pimviz.app.state.pipeline.document import TAKEN_BACK, PipelineDocument
 from pimviz.app.state.turns import SEARCHES
@@ -101,3 +101,7 @@ def open_better_chip(document: PipelineDocument, figure: Name) -> None:
     document.edit(f"{gain.improvement.label}: {gain.improvement.values}", gain.design)
     if edited:
         document.tell(TAKEN_BACK)
+    elif gain.relisted:
+        kept = f"With its transfers in their old order, this chip gives {gain.periods}."
+        anew = f"pimviz lists them anew for each chip, and here that gives {gain.relisted}."
+        document.tell(Notice(f"{kept} {anew} Optimise may win the difference back."))

@@ -1,12 +1,12 @@
-"""A sweep that runs beside the user's edits. The last one stays until another has points to show."""
+"""A sweep that runs beside the user's edits, and shows its points as they are found."""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
-from os import cpu_count
 from threading import Event
+from time import monotonic
 from typing import Any
 
 from pimviz.app.state.commands import Notice, command
@@ -21,19 +21,21 @@ from pimviz.design.sweep.axes import worded
 from pimviz.design.sweep.figures import sweep
 from pimviz.design.sweep.objectives import front
 from pimviz.design.sweep.points import Sweep
+from pimviz.design.sweep.processes import PROCESSORS
 from pimviz.formats.load import with_context
 from pimviz.model.errors import DoesNotFit, InputError
 from pimviz.model.units import counted
 from pimviz.model.validation import Amount, Name, Whole
 
 SWEEP = "sweep"
+_SHOWN_EVERY_S = 1.0
 
 
 @dataclass(frozen=True)
 class FinishedSweep:
     start: Entry
     result: Sweep
-    earlier: "FinishedSweep | None" = None  # of one that was stopped: the last that was not
+    earlier: "FinishedSweep | None" = None  # of one that is unfinished: the last whole one
 
     def is_outdated(self, document: PipelineDocument) -> bool:
         """Whether the document has changed since, other than by opening a point."""
@@ -50,7 +52,7 @@ class _TakingTurns(ThreadPoolExecutor):
     """Each point waits for the sweep's turn among the visitors' searches."""
 
     def __init__(self, job: Job[Any]) -> None:
-        super().__init__(cpu_count())
+        super().__init__(PROCESSORS)
         self._job, self._ended = job, Event()
 
     def submit(self, work: Callable[..., Any], /, *values: Any, **arguments: Any) -> Future[Any]:
@@ -87,19 +89,26 @@ def find_front(document: PipelineDocument) -> None:
 def _start(
     document: PipelineDocument, kind: type[FinishedSweep], search: Callable[..., Sweep], points: str
 ) -> None:
-    start = document.now.entry
+    start, last, shown_at = document.now.entry, document.attached(kind), monotonic()
+    unfinished = partial(kind, start, earlier=last and (last.earlier or last))
+
+    def show(result: Sweep) -> None:
+        nonlocal shown_at
+        if monotonic() > shown_at + _SHOWN_EVERY_S and not job.cancelled.is_set():
+            with document.changing():
+                document.attach(unfinished(result))
+            shown_at = monotonic()
 
     def run(report: Report) -> Sweep:
         pool = _TakingTurns(job)
         try:
-            return search(executor=pool, progress=report, stop=job.cancelled)
+            return search(executor=pool, progress=report, stop=job.cancelled, so_far=show)
         finally:
             pool.end()
 
     def commit(result: Sweep) -> None:
         if result.points:
-            last = document.attached(kind) if job.cancelled.is_set() else None
-            document.attach(kind(start, result, last and (last.earlier or last)))
+            document.attach(unfinished(result) if job.cancelled.is_set() else kind(start, result))
         if job.cancelled.is_set():
             document.tell(Notice(f"The sweep was stopped after {len(result.points):,} of {job.detail}."))
 
@@ -115,11 +124,13 @@ def show_earlier_sweep(document: PipelineDocument, of_front: bool = False) -> No
 
 
 @command("sweep")
-def open_point(document: PipelineDocument, position: Whole, of_front: bool = False) -> None:
-    """Show a point's design."""
+def open_point(document: PipelineDocument, position: Whole, among: Whole, of_front: bool = False) -> None:
+    """Show a point's design. The user saw it `among` so many."""
     finished = document.attached(FinishedFront if of_front else FinishedSweep)
     if finished is None or position >= len(finished.result.points):
         raise InputError("that sweep is gone. Run it again.")
+    if among != len(finished.result.points):
+        raise InputError("another point came just as you clicked. Click again.")
     point, outdated = finished.result.points[position], finished.is_outdated(document)
     if point.design is None:
         raise DoesNotFit(point.misfit)

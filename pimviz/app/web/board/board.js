@@ -41,9 +41,12 @@ function toolbar(board) {
   const keys = Object.values(routes).map(([text, colour]) => legendKey(text, board.theme.of(colour), "line"));
   const skips = picture.links.some((link) => picture.nodes[link.target].stage > picture.nodes[link.source].stage + 1);
   if (skips) keys.push(legendKey("skips a stage", board.theme.of(routes.memory[1]), "dash"));
-  if (picture.links.some((link) => link.distance)) {
+  const distances = new Set(picture.links.map((link) => link.distance).filter(Boolean));
+  if (distances.size) {
     const ink = picture.links.some((link) => link.limits) ? board.theme.danger : board.theme.of(routes.memory[1]);
-    keys.push(legendKey("+1: to the next sample", ink, "dash"));
+    const distance = distances.size > 1 ? "n" : [...distances][0];
+    const text = distance === 1 ? "+1: to the next sample" : `+${distance}: ${distance} samples later`;
+    keys.push(legendKey(text, ink, "dash"));
   }
   if (picture.links.some((link) => link.ties)) keys.push(legendKey("buffer full", board.theme.danger, "dash"));
   return [

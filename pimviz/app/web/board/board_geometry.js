@@ -2,7 +2,7 @@
 import { clamp } from "../drawing/dom.js";
 import { abbreviated } from "../drawing/labels.js";
 
-const NARROWEST_COLUMN = 4;
+const NARROWEST_COLUMN = 2;
 const NARROWEST_STAGE = 22;
 
 export function geometry({ nodes, bands }, visible, zoom) {

@@ -114,7 +114,8 @@ function timeBars(board, edges, times, period) {
       fill: faded(colour, 0.3),
     };
     const role = !alone ? " · on the critical cycle" : waits ? " · waiting fills the period" : " · sets the period";
-    const text = `≥ ${formatNs(times[stage])}${limits && width > 6 * (role.length + 11) ? role : ""}`;
+    const fitting = limits && [role, " · critical"].find((words) => width > 6 * (words.length + 11));
+    const text = `≥ ${formatNs(times[stage])}${fitting || ""}`;
     const inside = end - y(times[stage]) > 18;
     const label = {
       x: left + width / 2,

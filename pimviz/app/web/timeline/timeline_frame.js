@@ -43,7 +43,8 @@ export class Frame {
     const floors = groups.map(({ first, last }) => (named || isLone(rows[first]) ? NAMED / (last - first + 1) : 0));
     const fit = pitchFor(groups, floors, free);
     this.crowded = fit < 13;
-    this.pitch = this.crowded && view.tall ? READABLE : clamp(fit, 1, 50);
+    // By layer it is a summary, so all of it shows.
+    this.pitch = this.crowded && view.tall ? READABLE : clamp(fit, rows[0]?.[5] != null ? 0.1 : 1, 50);
     this.heights = new Float64Array(rows.length);
     groups.forEach(({ first, last }, at) => this.heights.fill(Math.max(this.pitch, floors[at]), first, last + 1));
     this.lone = rows.map(isLone);
