@@ -118,12 +118,16 @@ def mapping_edits(app, name):
 
 def tabs(app):
     times = {tab: [] for tab in VIEWS}
-    for _ in range(3):
+    app.tab("Timeline")
+    app.settle()
+    for _ in range(5):
         for tab, key in VIEWS.items():
-            began = time.perf_counter()
-            app.tab(tab)
-            until(app.page, f"[data-view={key}][data-updates]")
-            times[tab].append(since(began))
+            # Chip opens on the view that it last showed.
+            name = "Chip" if tab == "Cores" else tab
+            click = app.page.get_by_role("tab", name=name, exact=True).click
+            times[tab] += timed(app.page, "pointerdown", [f"opened {key}"], click)
+            if tab == "Energy":
+                app.tab("Cores")
             app.settle()
     for tab, taken in times.items():
         row(f"Changing to the tab {tab}", taken)

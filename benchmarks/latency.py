@@ -46,11 +46,14 @@ STOPWATCH = """([type, conditions]) => {
     redrawn: () => ["board", "timeline"].every((key) => view[key].dataset.updates !== before[key]),
     rebuilt: () => Object.keys(view).filter((key) => /^kernel_(head|timeline)/.test(key))
       .every((key) => view[key].dataset.updates !== before[key]),
+    opened: (key) => [...document.querySelectorAll("*")]
+      .some((node) => node.shadowRoot?.querySelector(`[data-view=${key}][data-updates]`)),
     plotted: () => title() && title() !== firstTitle,
   };
   const until = (condition, start) => new Promise((done) => {
     const frame = () => {
-      if (!holds[condition]()) return requestAnimationFrame(frame);
+      const [name, key] = condition.split(" ");
+      if (!holds[name](key)) return requestAnimationFrame(frame);
       const channel = new MessageChannel();
       channel.port1.onmessage = () => done(performance.now() - start);
       channel.port2.postMessage(0);

@@ -28,7 +28,7 @@ def network(page, url):
     app = Explorer(page, url)
     save(app, "explorer")
     app.hold(0, app.boundary_of(0) - 2)
-    expect(app.board.locator(".landscape .pending")).to_have_count(0)
+    expect(app.board.locator(".landscape:popover-open .pending")).to_have_count(0)
     save(app, "tour-drag", 495)
     app.release()
     save_tab(app, "Side by side", "compare", "tour-compare")

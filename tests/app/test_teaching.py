@@ -15,6 +15,7 @@ from pimviz.app.state.pipeline import edits
 from pimviz.app.state.pipeline.searching import SEARCH, optimise
 from pimviz.app.state.session import OPENING, Session
 from pimviz.app.state.teaching import catalogue
+from pimviz.app.state.teaching.grades import GradesDocument
 from pimviz.app.state.teaching.lesson import LessonDocument, make_guess
 from pimviz.app.teaching.card import card_of
 from pimviz.model.errors import InputError
@@ -91,6 +92,15 @@ def test_a_folder_is_served_as_a_course(tmp_path, monkeypatch):
     if job := session.jobs.get(OPENING):
         assert job.committed(60)
     assert (session.document.sample, card_of(session.document).next) == ("course-week 1", "course-week 2")
+
+
+def test_more_submissions_from_the_sidebar_join_the_grades_that_are_open():
+    lesson, session = open_sample("lesson-balance").lesson, Session(Desk(), Launch(), {})
+    session.show(grades := GradesDocument(lesson))
+    for student in "ABA":
+        handed = Submission.of(lesson, lesson.start, student=student)
+        session.upload([("work.json", json.dumps(handed.to_json()).encode())])
+    assert session.document is grades and [each.student for each in grades.grading.grades] == ["A", "B"]
 
 
 def test_the_textbooks_staircase():

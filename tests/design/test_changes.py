@@ -116,14 +116,11 @@ def with_copies(design, layer, copies):
 
 
 def test_cores_that_more_copies_took_go_back_when_there_are_fewer():
-    start, layer = pimviz.evaluate("resnet18").design, "layer4.0.conv1"
-    more = with_copies(start, layer, 2)
-    back, stage = (
-        with_copies(more, layer, 1),
-        start.schedule.stage_of(next(t.id for t in start.graph.tasks if t.layer == layer)),
-    )
-    assert start.schedule.budgets[stage] <= back.schedule.budgets[stage] < more.schedule.budgets[stage]
-    assert period_ns(back) < 1.15 * period_ns(start) < period_ns(more) / 2
+    start, layer = pimviz.evaluate("resnet18").design, "layer1.0.conv2"
+    more = with_copies(start, layer, 2 * start.copies[layer])
+    back = with_copies(more, layer, start.copies[layer])
+    assert back.schedule.budgets == start.schedule.budgets != more.schedule.budgets
+    assert period_ns(back) < 0.9 * period_ns(more)
 
 
 def test_stages_that_cannot_hold_a_mapping_are_joined_no_more_than_they_must_be():

@@ -7,7 +7,7 @@ from pimviz.app.server.mount import mount
 from pimviz.app.state.pipeline.document import PipelineDocument
 from pimviz.app.state.pipeline.mapping import set_mapping
 from pimviz.model.units import format_ns, format_pj
-from pimviz.views.layers.rows import LayerRow, layer_rows
+from pimviz.views.layers.rows import LayerRow
 from pimviz.views.render.palette import CAUSE_COLOURS, LAYER_COLOURS, stage_colour
 
 _COLUMNS = {
@@ -47,7 +47,7 @@ def layers_data(document: PipelineDocument) -> dict[str, object]:
     design, tasks = now.design, defaultdict(list)
     for task in design.graph.tasks:
         tasks[task.layer or task.id].append(task.id)
-    rows = layer_rows(now.evaluation)
+    rows = now.outcome.layers()
     cells = [_cells(row, place, design.copies.get(row.name, 1)) for place, row in enumerate(rows)]
     most = {key: max(own[key][0] or 0 for own in cells) for key in _COLUMNS}
     return {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from pimviz.app.panels.layers import layers_data
 from pimviz.app.panels.timeline import timeline_data
 from pimviz.app.pipeline.figures import timing_figures
 from pimviz.app.server.mount import message, mount
@@ -49,7 +50,7 @@ def board(document: PipelineDocument) -> None:
     mount("board", board_data(document), key="board")
 
 
-def early_views(document: PipelineDocument, phase: Phase | None) -> Iterator[bytes]:
+def early_views(document: PipelineDocument, phase: Phase | None, layers: bool) -> Iterator[bytes]:
     """What the page shows of a command's result, ahead of the rerun that brings the same."""
     # The timeline takes longer to draw, and the board's data is made meanwhile.
     if phase:
@@ -58,3 +59,5 @@ def early_views(document: PipelineDocument, phase: Phase | None) -> Iterator[byt
         with suppress(PimvizError):
             yield message("timeline", timeline_data(now.outcome.timeline(phase), phase, version))
     yield message("board", board_data(document))
+    if layers:
+        yield message("layers", layers_data(document))

@@ -40,12 +40,13 @@ _STATUS_S = 0.1
 class _Sent(Record):
     command: Given
     phase: Phase | None  # that of the page's timeline, if it shows one
+    layers: bool = False  # whether it shows the layers
 
 
-def _early_views(session: Session, phase: Phase | None) -> Iterator[bytes]:
+def _early_views(session: Session, sent: _Sent) -> Iterator[bytes]:
     match document := session.document:
         case PipelineDocument():
-            yield from early_views(document, phase)
+            yield from early_views(document, sent.phase, sent.layers)
         case KernelDocument():
             # The kernel's views take a while to import, and only their page needs them.
             from pimviz.app.kernel.page import early_kernel_views
@@ -93,7 +94,7 @@ class _Conversation:
                 await asyncio.shield(applied)
             session, document = self._session, self._session.document
             versions = [session.version, *([document.version] if document else [])]
-            views = _early_views(session, sent.phase)
+            views = _early_views(session, sent)
             while self._unanswered.empty() and (view := await _at_once(next, views, None)):
                 await self._socket.send_bytes(view)
             await self._socket.send_json({"done": sent.command.id, "versions": versions} | status_of(session))

@@ -16,7 +16,8 @@ from pimviz.app.state.jobs import Job, Report
 from pimviz.app.state.kernel import KernelDocument
 from pimviz.app.state.launch import Launch
 from pimviz.app.state.opening import Contents, apply_to, open_contents, read_files
-from pimviz.app.state.teaching.opening import teaching_document
+from pimviz.app.state.teaching.grades import GradesDocument, add_submissions
+from pimviz.app.state.teaching.opening import are_submissions, teaching_document
 from pimviz.design.targets import TooFewCores
 from pimviz.formats.options import NeedsChoice, ReadOptions
 from pimviz.formats.questions import ModelQuestion
@@ -191,8 +192,10 @@ class Session(Subject):
         self, files: Sequence[File], options: ReadOptions | None = None, target: Target | None = None
     ) -> None:
         """`target` serves a graph that brings none."""
+        if isinstance(self.document, GradesDocument) and are_submissions(files):
+            return self.document.do(add_submissions, files)
         asking = replace(options or ReadOptions(), ask=True)
-        self.open("Opening the file", partial(self._open_files, files, asking, target))
+        return self.open("Opening the file", partial(self._open_files, files, asking, target))
 
     def _open_files(
         self, files: Sequence[File], options: ReadOptions, target: Target | None, report: Report

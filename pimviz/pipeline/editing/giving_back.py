@@ -35,7 +35,7 @@ def with_cores_given_back(
         return schedule
     best, to_beat, giver = None, times.max() * (1 - _WORTHWHILE), min(givers, key=times.__getitem__)
     for step in range(min(_MOST_CORES, budgets[giver])):
-        if (slowest := times.argmax()) != giver and budgets[giver] > 1:
+        if (slowest := int(times.argmax())) != giver and budgets[giver] > 1:
             budgets[[giver, slowest]] += (-1, 1)
             repacked = repack(problem, plan, space, budgets.tolist())
         # At first its tasks may still lie as they did when there were more of them.

@@ -1,7 +1,8 @@
 """Editing one layer's mapping: the command, and what each choice would give."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -9,17 +10,15 @@ from pimviz.app.pipeline.figures import bound_figures, in_tokens
 from pimviz.app.state.commands import command
 from pimviz.app.state.pipeline.document import PipelineDocument
 from pimviz.app.state.pipeline.previews import HOLDS, Answer, Hold, PreviewQuestion
-from pimviz.app.state.pipeline.snapshot import EntryResults
-from pimviz.design.changes import with_mappings
+from pimviz.app.state.pipeline.snapshot import EntryResults, Snapshot
 from pimviz.design.design import Design
 from pimviz.design.mapping.choices import changed, values_of
-from pimviz.design.project import Entry
 from pimviz.model.errors import InputError
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted, format_ns, listed
 from pimviz.model.validation import Name, Record
-from pimviz.network.layers import Layer
-from pimviz.network.mapping import LayerMapping
+from pimviz.network.layers import Network
+from pimviz.network.mapping import Mappings
 from pimviz.network.tiling import crossbars_of, with_tiles
 from pimviz.pipeline.evaluate import stage_bounds
 from pimviz.views.layers.matrix import matrix_picture
@@ -44,11 +43,14 @@ def _words(value: Any) -> str:
     return "×".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
-def _settled(design: Design, name: str) -> tuple[Layer, dict[str, LayerMapping]]:
-    """A layer, and every mapping with its tile as it now is, so that an edit leaves other layers' alone."""
+def _network(design: Design) -> Network:
     if design.network is None:
         raise InputError("only a network's layers have mappings. Open an ONNX model.")
-    return design.network.layer(name), with_tiles(design.network, design.target, design.mappings)
+    return design.network
+
+
+def _tiled(design: Design) -> Mappings:
+    return with_tiles(_network(design), design.target, design.mappings)
 
 
 class _MappingEdits(dict[int, int]):
@@ -63,22 +65,22 @@ def _before_mapping_edits(document: PipelineDocument, number: int) -> Iterator[D
         yield parent.design
 
 
-def _remapped(document: PipelineDocument, entry: Entry, name: str, field: str, value: object) -> Design:
+def _remapped(document: PipelineDocument, now: Snapshot, name: str, field: str, value: object) -> Design:
     """Setting a mapping back brings back the schedule that went with it."""
-    design = entry.design
-    layer, mappings = _settled(design, name)
+    design, mappings = now.design, now.tiled_mappings
+    layer = _network(design).layer(name)
     if field not in FIELDS:
         raise InputError(f"a mapping has no {field!r}.")
-    mappings[name] = changed(layer, mappings[name], design.target, field, value)
-    known = chain([design], islice(_before_mapping_edits(document, entry.number), _EDITS_RECALLED))
-    same = (each for each in known if _settled(each, name)[1] == mappings)
-    return next(same, None) or with_mappings(design, mappings)
+    mapping = changed(layer, mappings[layer.name], design.target, field, value)
+    known = chain([design], islice(_before_mapping_edits(document, now.entry.number), _EDITS_RECALLED))
+    same = (each for each in known if _tiled(each) == {**mappings, layer.name: mapping})
+    return next(same, None) or now.with_mapping(layer.name, mapping)
 
 
 @command("mapping")
 def set_mapping(document: PipelineDocument, layer: Name, field: Name, value: Any) -> None:
     entry = document.now.entry
-    remapped = _remapped(document, entry, layer, field, value)
+    remapped = _remapped(document, document.now, layer, field, value)
     words = _words(getattr(remapped.mappings[layer], field))
     label = entry.graph.layer_labels.get(layer, layer)
     document.edit(f"{label}: {FIELDS[field][0].lower()} {words}", remapped)
@@ -113,8 +115,8 @@ class MappingHold(Hold):
     def __init__(self, document: PipelineDocument, question: PreviewQuestion) -> None:
         super().__init__(document, question)
         held, design = _Field.parse(question.held), self.now.design
-        self.layer, mappings = _settled(design, held.layer)
-        self.mapping = mappings[held.layer]
+        self.layer = _network(design).layer(held.layer)
+        self.mapping = self.now.tiled_mappings[self.layer.name]
         choices = values_of(self.layer, self.mapping, design.target)
         self.fields = [field for field in FIELDS if field in choices]
         self.field = held.field if held.field in choices else next(iter(self.fields), None)
@@ -135,14 +137,12 @@ class MappingHold(Hold):
     def _design(self, position: int) -> Design:
         if position >= len(self.values):
             raise InputError("there is no such choice.")
-        return _remapped(
-            self.document, self.now.entry, self.layer.name, str(self.field), self.values[position]
-        )
+        return _remapped(self.document, self.now, self.layer.name, str(self.field), self.values[position])
 
     def bound(self, position: int) -> tuple[Answer, EntryResults]:
         design, name = self._design(position), self.layer.name
         old, schedule = self.now.entry.schedule, design.own_schedule()
-        mapping, own = _settled(design, name)[1][name], [t for t in design.graph.tasks if t.layer == name]
+        mapping, own = _tiled(design)[name], [t for t in design.graph.tasks if t.layer == name]
         moved = sum(
             old.core_of.get(t.id) != schedule.core_of[t.id] for t in design.graph.tasks if t.layer != name
         )
@@ -162,6 +162,10 @@ class MappingHold(Hold):
             "matrix": vars(matrix_picture(self.layer, mapping, design.target)),
         }
         return answer, EntryResults(design)
+
+    def preparations(self, outcome: EntryResults) -> tuple[Callable[[], object], ...]:
+        picture = partial(outcome.picture, self.grouping)
+        return outcome.evaluation, outcome.summary, picture, outcome.bound, outcome.layers
 
     def landscape(self) -> Iterator[Answer]:
         return self.each_timed(sorted(range(len(self.values)), key=lambda at: abs(at - self.present))[1:])

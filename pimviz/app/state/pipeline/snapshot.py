@@ -2,23 +2,26 @@
 
 import threading
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from pimviz.design.changes import with_room_for
+from pimviz.design.changes import with_mappings, with_room_for
 from pimviz.design.design import Design, TimedDesign
 from pimviz.design.project import Entry
 from pimviz.design.search.suggestions import DesignSuggestion, design_suggestions
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Rules, Schedule
 from pimviz.model.target import Target
+from pimviz.network.mapping import LayerMapping
+from pimviz.network.tiling import with_tiles
 from pimviz.pipeline.bounds.lower_bound import Bound, lower_bound
 from pimviz.pipeline.editing.edits import add_cut, cuts, move_cut
 from pimviz.pipeline.evaluate import Glance, glance_at
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.summary import Summary, summarise
+from pimviz.views.layers.rows import LayerRow, layer_rows
 from pimviz.views.pipeline.stages import Grouping, StagePicture, as_drawn, stage_picture
 from pimviz.views.timeline.bars import Timeline
 from pimviz.views.timeline.program import Phase, phase_timeline
@@ -48,6 +51,12 @@ class EntryResults:
 
     def evaluation(self) -> TimedDesign:
         return self._part("evaluation", self.design.evaluate)
+
+    def bound(self) -> Bound:
+        return _bound(self.design.graph, self.design.target, self.design.own_schedule().rules)
+
+    def layers(self) -> list[LayerRow]:
+        return self._part("layers", lambda: layer_rows(self.evaluation()))
 
     def summary(self) -> Summary:
         return self._part("summary", lambda: summarise(self.evaluation()))
@@ -104,7 +113,7 @@ class Snapshot:
 
     @property
     def bound(self) -> Bound:
-        return _bound(self.entry.graph, self.entry.target, self.entry.schedule.rules)
+        return self.outcome.bound()
 
     @cached_property
     def suggestions(self) -> tuple[DesignSuggestion, ...]:
@@ -116,6 +125,18 @@ class Snapshot:
         design = with_room_for(self.design, old.stages + 1)
         drawn = as_drawn(graph, design.own_schedule(), grouping, [bisect(cuts(graph, old), position)])
         return replace(design, schedule=add_cut(graph, design.target, drawn, position))
+
+    @cached_property
+    def tiled_mappings(self) -> Mapping[str, LayerMapping]:
+        """Every mapping with its tile as it now is, so that an edit leaves other layers' alone."""
+        design = self.design
+        return with_tiles(design.network, design.target, design.mappings) if design.network else {}
+
+    @cached_property
+    def with_mapping(self) -> Callable[[str, LayerMapping], Design]:
+        """It remembers, since a click asks for what was previewed."""
+        design, mappings = self.design, self.tiled_mappings
+        return lru_cache(maxsize=8)(lambda layer, own: with_mappings(design, {**mappings, layer: own}))
 
     @cached_property
     def with_cut(self) -> Callable[[int, int, bool, Grouping], Schedule]:

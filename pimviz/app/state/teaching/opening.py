@@ -20,6 +20,12 @@ def _lesson(name: str, content: bytes) -> Lesson:
     return lesson
 
 
+def are_submissions(files: Sequence[File]) -> bool:
+    """Whether any is one, and no lesson comes with them."""
+    kinds = {kind for kind in ("lesson", "submission") for _, content in files if is_marked(content, kind)}
+    return kinds == {"submission"}
+
+
 def teaching_document(files: Sequence[File], shown: Document | None, report: Report) -> Document | None:
     """A lesson, or the grades of the files beside it. Submissions alone are for the lesson that is shown.
 
@@ -32,10 +38,8 @@ def teaching_document(files: Sequence[File], shown: Document | None, report: Rep
     if lessons:
         lesson = _lesson(*lessons[0])
         return GradesDocument(lesson, others, report) if others else LessonDocument(lesson)
-    if not any(is_marked(content, "submission") for _, content in files):
+    if not are_submissions(files):
         return None
-    if isinstance(shown, GradesDocument):
-        return GradesDocument(shown.grading.lesson, [*dict.fromkeys([*shown.submissions, *files])], report)
     if isinstance(shown, LessonDocument):
         return GradesDocument(shown.lesson, files, report)
     raise InputError(

@@ -128,7 +128,8 @@ export default define(({ root, send, signal }) => {
 
   keepDownloadFocus(signal);
   post.ask = ask;
-  post.send = (given) => ask({ command: given, phase: dataOf("timeline")?.phase ?? null });
+  post.send = (given) =>
+    ask({ command: given, phase: dataOf("timeline")?.phase ?? null, layers: Boolean(dataOf("layers")) });
   onOutbox(
     "change",
     () => {
