@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pimviz.model.crossbar import Crossbar
 from pimviz.model.instructions import Opcode
 from pimviz.model.operations import Operation
+from pimviz.model.pausing import give_way
 from pimviz.network.array_groups import ceil_div, convolution_of
 from pimviz.network.bands import Box, extent_of, narrowed, size_of
 from pimviz.network.layers import Layer
@@ -115,6 +116,7 @@ class Drafter:
         layer, drafts, done = self.layer, [TaskDraft(share) for share in self.own.shares], 0
         whole, passes = prod(layer.shape), self._passes()
         for draft in drafts:
+            give_way()
             share, parts = draft.share, [0] * len(passes)
             if share.finishes:
                 draft.loaded, draft.stored, *parts = (

@@ -10,6 +10,7 @@ from pimviz.hardware.prices import Prices
 from pimviz.model.crossbar import Crossbar
 from pimviz.model.graph import Edge, Graph, Task
 from pimviz.model.limits import MAX_EDGES, MAX_TASKS, check_count
+from pimviz.model.pausing import give_way
 from pimviz.model.target import LocalMemory, Target
 from pimviz.network.decoding import with_token_loop
 from pimviz.network.drafts import Cutout, Divided, Drafter, TaskDraft, packing
@@ -109,6 +110,7 @@ class _TaskMaker:
 
     @staticmethod
     def _made(make: Callable[..., Any], *key: Hashable) -> Any:
+        give_way()
         return make(*key)
 
     def _divided(self, name: str, mapping: LayerMapping) -> Divided:

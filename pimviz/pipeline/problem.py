@@ -13,6 +13,7 @@ from pimviz.hardware.transfers import Chip, chip_of, flits_of, longest_round_ns,
 from pimviz.jit import by_reference
 from pimviz.model.errors import InputError
 from pimviz.model.graph import Graph
+from pimviz.model.pausing import give_way
 from pimviz.model.program import Op
 from pimviz.model.rows import row_type
 from pimviz.model.target import Target
@@ -149,6 +150,7 @@ def events_a_round(graph: Graph) -> int:
 @lru_cache(maxsize=8)
 def problem_of(graph: Graph, target: Target) -> Problem:
     """Raises InputError if the graph's times on this target are too large."""
+    give_way()
     edges, tasks = _edges(graph, target), np.zeros(len(graph.tasks), _TASK)
     shared = {name: row for row, name in enumerate(shared_weights(graph.tasks))}
     weights = [task.weights for task in graph.tasks]

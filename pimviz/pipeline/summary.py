@@ -80,7 +80,13 @@ class Summary:
     tying_edges: tuple[int, ...]
     loop_edge: int | None
     limiting_stage: int
-    headline: str
+    # What sets the period, in a sentence, and any others that qualify it.
+    limit: str
+    remarks: tuple[str, ...]
+
+    @property
+    def headline(self) -> str:
+        return " ".join((self.limit, *self.remarks))
 
 
 def summarise(evaluation: Evaluation) -> Summary:
@@ -103,17 +109,16 @@ def summarise(evaluation: Evaluation) -> Summary:
     loop = recurrence(graph, evaluation.target, schedule.routing)
     loop_edge = _limiting_loop(evaluation, loop) if loop else None
     tying = _tying_edges(evaluation, bounds) if loop_edge is None else ()
-    limiting, headline = _limit(evaluation, max(tying, key=spans.__getitem__, default=None), loop_edge)
+    limiting, limit = _limit(evaluation, max(tying, key=spans.__getitem__, default=None), loop_edge)
+    remarks = [f"This rests on a guess: {guess_words(graph)}."] * bool(graph.guessed)
     if loop and (loop_edge is not None or loop.ns >= _NEAR * evaluation.timing.period.ns > 0):
         subject = "That loop" if loop_edge == loop.edges[-1] else loop_words(graph, loop.edges[-1])
         where = "with these mappings" if graph.layer_labels else "on any number of cores"
-        headline += f" {subject} takes {format_ns(float(loop.ns))} or more a sample {where}."
+        remarks.append(f"{subject} takes {format_ns(float(loop.ns))} or more a sample {where}.")
     cached = sum(task.cache_bytes for task in graph.tasks)
     if cached and (spilt := spilt_bytes(graph, schedule, evaluation.target)):
         share = f"{max(spilt / cached, 0.01):.0%}"
-        headline += f" Of the caches, {share} does not fit the local memory and is loaded for each sample."
-    if graph.guessed:
-        headline += f" This rests on a guess: {guess_words(graph)}."
+        remarks.append(f"Of the caches, {share} does not fit the local memory and is loaded for each sample.")
     return Summary(
         tuple(stages),
         cores,
@@ -124,7 +129,8 @@ def summarise(evaluation: Evaluation) -> Summary:
         tying,
         loop_edge,
         limiting,
-        headline,
+        limit,
+        tuple(remarks),
     )
 
 

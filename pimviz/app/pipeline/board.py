@@ -27,7 +27,9 @@ def board_data(document: PipelineDocument) -> dict[str, object]:
         "version": version,
         "locked": document.locked_commands,
         "figures": timing_figures(now.evaluation, now.bound.ns, before.period_ns if before else None),
-        "headline": f"{now.summary.headline} {leading_layer(now.evaluation)}".strip(),
+        "headline": " ".join(
+            filter(None, (now.summary.limit, leading_layer(now.evaluation), *now.summary.remarks))
+        ),
         "bound": bounds_in_words(now.design, now.bound),
         "gap": "Gap, these mappings" if now.design.network else "Gap to bound",
         "picture": now.outcome.picture(document.grouping),

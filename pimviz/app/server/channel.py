@@ -25,6 +25,7 @@ from pimviz.app.state.pipeline.snapshot import EntryResults
 from pimviz.app.state.session import SESSIONS, Session
 from pimviz.app.state.turns import SEARCHES
 from pimviz.model.errors import InputError, PimvizError
+from pimviz.model.pausing import PAUSE
 from pimviz.model.validation import Record
 from pimviz.views.timeline.program import Phase
 
@@ -34,7 +35,7 @@ Result = TypeVar("Result")
 _PAUSE_S = 0.08
 # A browser on the same machine needs the processor for this long to show an answer.
 _PAINT_S = 0.03
-_STATUS_S = 0.1
+_STATUS_S, _MOST_GIVEN_S = 0.1, 0.5
 
 
 class _Sent(Record):
@@ -70,6 +71,20 @@ class _Conversation:
         self._busy_until = 0.0
         self._wanted: asyncio.Queue[tuple[Hold, int, EntryResults]] = asyncio.Queue()
         self._new_hold = asyncio.Event()
+        self._awaited = 0  # answers that are being worked out
+
+    async def _urgently(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """The point of the landscape that is under way waits for this."""
+        self._awaited += 1
+        try:
+            return await _at_once(work, *arguments)
+        finally:
+            self._awaited -= 1
+
+    def _give_way(self) -> None:
+        until = time.monotonic() + _MOST_GIVEN_S
+        while self._awaited and time.monotonic() < until:
+            time.sleep(_PAUSE_S / 8)
 
     async def listen(self) -> None:
         while True:
@@ -113,12 +128,12 @@ class _Conversation:
             if self._hold is None or self._hold.question.hold != question.hold:
                 if not isinstance(document := self._session.document, PipelineDocument):
                     raise InputError("something else is open now. Let go to see it.")
-                self._hold = await _at_once(HOLDS[question.kind], document, question)
+                self._hold = await self._urgently(HOLDS[question.kind], document, question)
                 self._new_hold.set()
             if question.position is None:
-                answer = await _at_once(self._hold.opening)
+                answer = await self._urgently(self._hold.opening)
             else:
-                answer, outcome = await _at_once(self._hold.bound, question.position)
+                answer, outcome = await self._urgently(self._hold.bound, question.position)
                 self._hold.document.previewed = outcome
                 self._wanted.put_nowait((self._hold, question.position, outcome))
         except PimvizError as error:
@@ -146,7 +161,7 @@ class _Conversation:
         while True:
             hold, position, outcome = await self._wanted.get()
             if self._is_latest(hold) and not hold.is_timed(position):
-                await self._send(hold, await _at_once(hold.period, position, outcome))
+                await self._send(hold, await self._urgently(hold.period, position, outcome))
             await self._prepare(hold, outcome)
             self._wanted.task_done()
 
@@ -156,6 +171,7 @@ class _Conversation:
         await self._wanted.join()
 
     async def send_landscapes(self) -> None:
+        PAUSE.set(self._give_way)
         while True:
             await self._new_hold.wait()
             await self._pause()

@@ -11,6 +11,7 @@ from pimviz.jit import Row, compiled, helper, whole
 from pimviz.model.errors import DoesNotFit
 from pimviz.model.graph import Graph
 from pimviz.model.limits import MAX_VALUE
+from pimviz.model.pausing import give_way
 from pimviz.model.program import Program
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
@@ -190,6 +191,7 @@ def core_misfit(problem: Problem, plan: Plan, draft: Draft) -> DoesNotFit:
 
 
 def drafted(graph: Graph, schedule: Schedule, target: Target) -> tuple[Problem, Draft]:
+    give_way()
     check_schedule(schedule, graph, target)
     problem = problem_of(graph, target)
     plan, draft = plan_of(problem, graph, schedule), new_draft(problem)

@@ -92,6 +92,7 @@ export function figures(root, board) {
       figure("status", shown.interval ?? "Period is", shown.verdict, shown.why, stale),
     );
     sentence.textContent = sentence.title = text;
+    sentence.classList.toggle("long", text.length > 200);
     sentence.classList.toggle("refused", Boolean(refused));
     // An edit that is still on its way can be undone too.
     const settled = isSettled(data.version);

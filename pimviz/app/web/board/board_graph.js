@@ -7,6 +7,7 @@ import { select, selected } from "../page/selection.js";
 import { shortened, stageEdges } from "./board_geometry.js";
 
 const CARD_HEIGHT = 36;
+const MANY_READERS = 6;
 
 function describeNode(node, { tasks, weight_unit }) {
   const cores = [...new Set(tasks.slice(node.first, node.first + node.count).map((task) => task.core))];
@@ -90,6 +91,7 @@ function edgeShapes(board, reach) {
       svg("path", { d: "M0,0L7,4L0,8Z", fill }),
     ),
   );
+  const readers = Map.groupBy(links, (link) => link.source);
   const paths = links.flatMap((link) => {
     const skipped = nodes[link.target].stage - nodes[link.source].stage - 1;
     const loop = link.distance > 0 && loopPath(link, board, reach);
@@ -98,6 +100,8 @@ function edgeShapes(board, reach) {
       d: loop ? loop.d : edgePath(link, board, reach),
       class: `edge ${loop ? "loop" : skipped > 0 ? "skip" : ""} ${holdsUp ? "ties" : ""}`,
       "data-route": link.route,
+      // A tensor that every block reads would otherwise bury the rest.
+      "stroke-opacity": holdsUp ? null : Math.min(1, MANY_READERS / readers.get(link.source).length),
       stroke: theme.of(data.routes[link.route][1]),
       "stroke-width": clamp(place.column / 20, 0.5, 1) * (1.2 + Math.sqrt(link.bytes / largest)),
       "marker-end":
