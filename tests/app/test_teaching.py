@@ -96,6 +96,8 @@ def test_a_folder_is_served_as_a_course(tmp_path, monkeypatch):
 
 def test_more_submissions_from_the_sidebar_join_the_grades_that_are_open():
     lesson, session = open_sample("lesson-balance").lesson, Session(Desk(), Launch(), {})
+    for job in session.jobs.values():
+        assert job.committed(100)
     session.show(grades := GradesDocument(lesson))
     for student in "ABA":
         handed = Submission.of(lesson, lesson.start, student=student)
