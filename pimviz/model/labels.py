@@ -6,7 +6,12 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import pairwise
 
-_WORD = re.compile("[A-Za-z]+")
+# What holds numbered blocks, as in layer2.0 and encoder.layers.3.
+_CONTAINER = re.compile(r"^(?:[A-Za-z]+(?=\d+[._])|[A-Za-z._]+[._](?=\d+[._]))", re.ASCII)
+_PHRASE = re.compile("(.+?)( after | to )(.+)", re.DOTALL)
+# A numbered block if there is one, the modules inside it, and the last of them.
+_PATH = re.compile(r"([^\d ]*\d+(?:[._]\d+)*(?=[._])|)(.*)[. ]([A-Za-z].*)", re.ASCII | re.DOTALL)
+_LEAST_OBJECT = 10  # letters, for the name that follows "after" or "to"
 # How a node without a name is named, and how the names of weights end.
 _OP_WORDS = re.compile(r"[A-Z]\w* (after )?")
 _WEIGHT = re.compile(r"(?<=\w)[._](w|weights?|kernel)(_0)?(?=$| )")
@@ -62,16 +67,44 @@ def short_names(names: tuple[str, ...]) -> Mapping[str, str]:
     return {name: own[0] for name, own in forms.items()}
 
 
-def abbreviated(name: str, letters: int) -> str:
-    """A name in so many letters. Words shrink from the left, since numbers and endings tell names apart.
+def container_of(name: str) -> str:
+    """The words before the number of its block, if it is in one."""
+    return found[0] if (found := _CONTAINER.match(name)) else ""
 
-    >>> [abbreviated("layer2.0.downsample", letters) for letters in (19, 15, 10, 6)]
-    ['layer2.0.downsample', 'l2.0.downsample', 'l2.0.downs', 'l2.0.d']
+
+def initialled(name: str) -> str:
+    """With its container's words as initials. They are the only ones that a reader can spare."""
+    return _CONTAINER.sub(lambda words: re.sub("([A-Za-z])[A-Za-z]+", r"\1", words[0]), name)
+
+
+def _without_middle(name: str) -> list[str]:
+    """Ever shorter forms that lack whole words."""
+    block, middle, last = found.groups() if (found := _PATH.fullmatch(name)) else ("", "", "")
+    ends = [joint.start() for joint in re.finditer("[._ ]", middle)]
+    return [*(f"{block}{middle[:end]}…{last}" for end in reversed(ends)), f"…{last}"] if middle else []
+
+
+def abbreviated(name: str, letters: int) -> str:
+    """A name in so many letters. An ellipsis stands for what is cut, and its block and ending go last.
+
+    >>> [abbreviated("layers.4.self_attn.MatMul_1", letters) for letters in (22, 17, 12, 9)]
+    ['l.4.self_attn.MatMul_1', 'l.4.self…MatMul_1', 'l.4…MatMul_1', '…MatMul_1']
+    >>> abbreviated("MaxPool after conv1", 17), abbreviated("res5_2_branch2c", 10)
+    ('MaxPool after…', 'r5_2_br…2c')
     """
-    for word in range(count := len(_WORD.findall(name))):
-        if len(name) <= letters:
-            return name
-        start, end = list(_WORD.finditer(name))[word].span()
-        kept = max(end - start - (len(name) - letters), 1) if word == count - 1 else 1
-        name = name[: start + kept] + name[end:]
-    return name if len(name) <= letters else "…" + name[len(name) - letters + 1 :]
+    if len(name) <= letters:
+        return name
+    if phrase := _PHRASE.fullmatch(name):
+        subject, link, other = phrase.groups()
+        room = letters - len(subject + link)
+        if room >= min(_LEAST_OBJECT, len(initialled(other))):
+            return subject + link + abbreviated(other, room)
+        if room >= 0:
+            return f"{subject}{link.rstrip()}…"
+        return abbreviated(subject, letters - 1).removesuffix("…") + "…"
+    name = initialled(name)
+    if fitting := [form for form in (name, *_without_middle(name)) if len(form) <= letters]:
+        return fitting[0]
+    number = re.search(r"[0-9]{1,3}[a-z]?\Z", name)
+    ending = number[0] if number and len(number[0]) + 2 <= letters else ""
+    return f"{name[: max(letters - 1 - len(ending), 0)]}…{ending}"

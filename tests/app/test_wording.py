@@ -26,6 +26,8 @@ AMOUNTS = [
 ]
 RANGES = [(0, 7), (0, 9_000), (0, 1.2e6), (3_200, 18_000), (1e6, 1.0004e6), (0, 5e9), (-3, 40)]
 NAMES = ["layer2.0.downsample", "layers.11.self_attn.q_proj band 3", "0123456789012", "a", "été 12 naïve"]
+NAMES += ["AveragePool after res5_2_branch2c", "MaxPool after conv1", "h.0.attn.MatMul to h.1.attn.MatMul_1"]
+NAMES += ["encoder.layer.11.attention.output.dense", "rotary_emb.inner.MatMul", "res5_2_branch2c"]
 COLOURS = [*CAUSE_COLOURS.values(), *LAYER_COLOURS, *RAMP, *map(stage_colour, range(16))]
 CASES = [
     *(("units", "formatNs", [amount], format_ns(amount)) for amount in AMOUNTS),
@@ -45,7 +47,7 @@ CASES = [
     *(
         ("labels", "abbreviated", [name, most], abbreviated(name, most))
         for name in NAMES
-        for most in range(2, 24)
+        for most in range(1, 32)
     ),
     *(
         ("theme", "textOn", [fill], ink)

@@ -1,15 +1,33 @@
 // Names cut to fit, as pimviz.model.labels cuts them.
 
-const WORD = /[A-Za-z]+/g;
+const CONTAINER = /^(?:[A-Za-z]+(?=\d+[._])|[A-Za-z._]+[._](?=\d+[._]))/;
+const PHRASE = /^(.+?)( after | to )(.+)$/s;
+const PATH = /^([^\d ]*\d+(?:[._]\d+)*(?=[._])|)(.*)[. ]([A-Za-z].*)$/s;
+const LEAST_OBJECT = 10;
 
-/** A name in so many letters. Words shrink from the left, since numbers and endings tell names apart. */
+const initialled = (name) => name.replace(CONTAINER, (words) => words.replace(/([A-Za-z])[A-Za-z]+/g, "$1"));
+
+function withoutMiddle(name) {
+  const [, block, middle, last] = name.match(PATH) ?? [];
+  if (!middle) return [];
+  const ends = [...middle.matchAll(/[._ ]/g)].map((found) => found.index).reverse();
+  return [...ends.map((end) => `${block}${middle.slice(0, end)}…${last}`), `…${last}`];
+}
+
+/** A name in so many letters. An ellipsis stands for what is cut, and its block and ending go last. */
 export function abbreviated(whole, letters) {
-  let name = whole;
-  const count = name.match(WORD)?.length ?? 0;
-  for (let word = 0; word < count && name.length > letters; word++) {
-    const { index: start, 0: text } = [...name.matchAll(WORD)][word];
-    const kept = word === count - 1 ? Math.max(text.length - (name.length - letters), 1) : 1;
-    name = name.slice(0, start + kept) + name.slice(start + text.length);
+  if (whole.length <= letters) return whole;
+  const [, subject, link, object] = whole.match(PHRASE) ?? [];
+  if (subject) {
+    const room = letters - subject.length - link.length;
+    if (room >= LEAST_OBJECT || initialled(object).length <= room) return subject + link + abbreviated(object, room);
+    if (room >= 0) return `${subject}${link.trimEnd()}…`;
+    return `${abbreviated(subject, letters - 1).replace(/…$/, "")}…`;
   }
-  return name.length <= letters ? name : `…${name.slice(name.length - letters + 1)}`;
+  const name = initialled(whole);
+  const fitting = [name, ...withoutMiddle(name)].find((form) => form.length <= letters);
+  if (fitting) return fitting;
+  const number = name.match(/\d{1,3}[a-z]?$/)?.[0] ?? "";
+  const ending = number.length + 2 <= letters ? number : "";
+  return `${name.slice(0, Math.max(letters - 1 - ending.length, 0))}…${ending}`;
 }
