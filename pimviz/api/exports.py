@@ -23,7 +23,7 @@ from pimviz.views import catalogue
 from pimviz.views.grades import spread_chart
 from pimviz.views.kernel.timeline import kernel_timeline
 from pimviz.views.pipeline import compare as comparing
-from pimviz.views.pipeline.compare import Comparison, causes_chart
+from pimviz.views.pipeline.compare import Comparison, causes_chart, whole_timeline
 from pimviz.views.pipeline.cycle import periodic_cycle, ring_chart
 from pimviz.views.pipeline.sweep import sweep_charts
 from pimviz.views.render.chart import Chart
@@ -72,9 +72,13 @@ def charts(
     if isinstance(result, PeriodicGraph):
         return {"cycle": lambda: ring_chart(periodic_cycle(result, cycle_ratio(result)))}
     timeline = _timeline(result)
-    views: dict[str, Callable[[], Chart]] = {"timeline": partial(bars_chart, timeline, framing)}
+
+    def whole() -> Timeline:
+        return whole_timeline(result) if isinstance(result, Comparison) else timeline
+
+    views: dict[str, Callable[[], Chart]] = {"timeline": lambda: bars_chart(whole(), framing)}
     if timeline.layers:
-        views["layer-timeline"] = lambda: bars_chart(by_layer(timeline), framing)
+        views["layer-timeline"] = lambda: bars_chart(by_layer(whole()), framing)
     if isinstance(result, Comparison):
         views["causes"] = partial(causes_chart, result)
     return views

@@ -60,7 +60,7 @@ def charts_of(
         target = best.target
         charts["chip"] = lambda: chip_chart(chip_view(best), framing.width)
     if isinstance(best, Evaluation):
-        charts["stages"] = lambda: stages_chart(best, width=framing.width)
+        charts["stages"] = lambda: stages_chart(best, framing=framing)
         if best.graph.layer_labels:
             charts["layers"] = lambda: critical_chart(best, framing)
             charts["layer-timeline"] = lambda: bars_chart(by_layer(steady_timeline(best)), framing)

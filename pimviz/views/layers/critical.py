@@ -1,19 +1,16 @@
 """The critical cycle by layer, as a chart and in a sentence."""
 
-import numpy as np
-
-from pimviz.model.labels import abbreviated
-from pimviz.model.units import counted
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.timing.engine.spans import CAUSES
+from pimviz.views.layers.blocks import heaviest
 from pimviz.views.layers.owners import critical_shares, owners_of
+from pimviz.views.layers.ranking import NO_LAYER, Ranked, blocks_words, ranked_rows
 from pimviz.views.render.chart import Axis, Box, Chart, Key, Label, Mark, Pick
 from pimviz.views.render.framing import SCREEN, Framing
 from pimviz.views.render.palette import CAUSE_COLOURS, MUTED
-from pimviz.views.render.svg import LETTER
+from pimviz.views.render.text import fitted_names
 
-NO_LAYER = "barriers and buffers"
-_MOST_ROWS, _PITCH = 12, 15
+_PITCH = 15
 
 
 def leading_layer(evaluation: Evaluation) -> str:
@@ -22,38 +19,41 @@ def leading_layer(evaluation: Evaluation) -> str:
         return ""
     owners = owners_of(evaluation)
     shares = critical_shares(evaluation, owners)[:-1].sum(axis=1)
-    return f"Of the layers, {owners.labels[shares.argmax()]} takes most ({shares.max():.0%})." * bool(
-        shares.max()
-    )
+    if not shares.any():
+        return ""
+    label, layers = heaviest(owners.labels, shares.tolist())[0]
+    about = "≈ " * (not evaluation.timing.critical_cycle.exact)
+    blocks = f", over {len(layers):,} blocks" * (len(layers) > 1)
+    return f"Of the layers, {label} takes most ({about}{shares[layers].sum():.0%}{blocks})."
 
 
 def critical_chart(evaluation: Evaluation, framing: Framing = SCREEN) -> Chart:
     """A bar for each of the layers that take most of the critical cycle, split by cause."""
     owners = owners_of(evaluation)
     shares = 100 * critical_shares(evaluation, owners)
-    totals = shares[:-1].sum(axis=1)
-    order = [at for at in np.argsort(-totals, kind="stable").tolist() if totals[at] >= 0.05]
-    most = max((framing.height - 36) // 12 - 2, 1) if framing.height else _MOST_ROWS
-    most += len(order) == most + 1
-    rows = [(owners.labels[at], shares[at], Pick(layer=owners.names[at])) for at in order[:most]]
-    if rest := order[most:]:
-        rows.append((counted(len(rest), "other layer"), shares[rest].sum(axis=0), Pick()))
+    rows = ranked_rows(owners, shares[:-1].sum(axis=1).tolist(), framing)
     if shares[-1].sum() >= 0.05:
-        rows.append((NO_LAYER, shares[-1], Pick()))
+        rows.append(Ranked(NO_LAYER, [-1], Pick()))
     marks: list[Mark] = []
-    for level, (label, own, pick) in enumerate(rows):
+    longest = 0.0
+    for level, (label, layers, pick, flattens) in enumerate(rows):
+        own = shares[layers].sum(axis=0)
         for cause, share, end in zip(CAUSES, own.tolist(), own.cumsum().tolist(), strict=True):
-            if share:
+            if share and not flattens:
                 tip = f"{label}\n{cause}: {share:.1f}% of the critical cycle"
                 marks.append(
                     Box(end - share, end, level + 0.15, level + 0.85, CAUSE_COLOURS[cause], "", tip, pick)
                 )
-        marks.append(Label(own.sum(), level + 0.5, f"{own.sum():.1f}", MUTED, 11, "start", shift=(4, 0)))
-    letters = int(framing.width * 0.36 / LETTER)
+        length, text = 0 if flattens else own.sum(), f"{own.sum():.1f}" + " in all" * flattens
+        marks.append(Label(length, level + 0.5, text, MUTED, 11, "start", shift=(4, 0)))
+        longest = max(longest, length)
+    names = fitted_names([row.label for row in rows], 0.45 * framing.width)
+    estimated = not evaluation.timing.critical_cycle.exact
+    measure = f"{'estimated ' * estimated}share of the critical cycle (%){blocks_words(rows)}"
     return Chart(
-        "The critical cycle by layer" + " (estimated)" * (not evaluation.timing.critical_cycle.exact),
-        Axis(0, 1.13 * max((own.sum() for _, own, _ in rows), default=1), "share of the critical cycle (%)"),
-        Axis(len(rows), 0, ticks=[(at + 0.5, abbreviated(row[0], letters)) for at, row in enumerate(rows)]),
+        "The critical cycle by layer" + " (estimated)" * estimated,
+        Axis(0, 1.13 * longest or 1, measure),
+        Axis(len(rows), 0, ticks=[(at + 0.5, name) for at, name in enumerate(names)]),
         marks,
         [
             Key(cause, CAUSE_COLOURS[cause])

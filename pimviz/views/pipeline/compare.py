@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from pimviz.views.render.palette import CAUSE_COLOURS, MUTED, tint
 from pimviz.views.results import CAUSE_MEANINGS, Result, power_in, timing_of
 from pimviz.views.timeline.bars import Bracket, Timeline
 from pimviz.views.timeline.program import steady_timeline
+from pimviz.views.timeline.repeats import continued
 
 
 class Move(NamedTuple):
@@ -119,10 +121,27 @@ def _shifted(items: NDArray[np.void], origin: float, **offsets: int) -> NDArray[
     return items
 
 
-def _aligned(before: Result, after: Result, names: tuple[str, str]) -> Timeline:
+def _covered(sides: Sequence[Timeline], origins: Sequence[float]) -> list[float]:
+    return [(side.extent or side.window)[1] - origin for side, origin in zip(sides, origins, strict=True)]
+
+
+def whole_timeline(comparison: Comparison) -> Timeline:
+    """For a figure: the quicker side goes on to the end, or else the time that its trace lacks is marked."""
+    return _aligned(*comparison.sides, comparison.names, whole=True)
+
+
+def _aligned(before: Result, after: Result, names: tuple[str, str], whole: bool = False) -> Timeline:
     programs = not (isinstance(before, Evaluation) and isinstance(after, Evaluation))
     upper, lower = (steady_timeline(side, periods=1.1 if programs else 2.5) for side in (before, after))
     origins = _origin(before, upper), _origin(after, lower)
+    periods = timing_of(before).period, timing_of(after).period
+    longest = max(period.ns for period in periods) or 1
+    end = max(min(*_covered((upper, lower), origins), 2.2 * longest), 1.1 * longest)
+    if whole and not programs:
+        upper, lower = (
+            continued(side, period, ceil(origin + end))
+            for side, period, origin in zip((upper, lower), periods, origins, strict=True)
+        )
     tasks = {task: at for at, task in enumerate(dict.fromkeys([*upper.tasks, *lower.tasks]))}
     texts, count = len(upper.texts), len(upper.bars)
     bars = _shifted(
@@ -146,15 +165,18 @@ def _aligned(before: Result, after: Result, names: tuple[str, str]) -> Timeline:
         for name, side in zip(names, (upper, lower), strict=True)
         for row in side.rows
     ]
-    periods = timing_of(before).period, timing_of(after).period
     halves = (0, len(upper.rows) - 1), (len(upper.rows), len(rows) - 1)
-    longest = max(period.ns for period in periods) or 1
-    covered = min(
-        (side.extent or side.window)[1] - origin for side, origin in zip((upper, lower), origins, strict=True)
+    covered = _covered((upper, lower), origins)
+    brackets = sorted(
+        Bracket(period.ns, period.ns, f"{name}: {period}", half)
+        for name, period, half in zip(names, periods, halves, strict=True)
     )
-    end = max(min(covered, 2.2 * longest), 1.1 * longest)
     note = "Both start as the first task of a sample does. " * (not programs)
     note += "A dashed line ends each one's period."
+    for name, half, traced in zip(names, halves, covered, strict=True):
+        if traced < end:
+            note += f" What {name} starts after {format_ns(traced)} is not traced."
+            brackets += [Bracket(traced, end, "goes on, not traced", half)] * whole
     return replace(
         upper,
         title="Side by side" if programs else "Two schedules",
@@ -171,13 +193,10 @@ def _aligned(before: Result, after: Result, names: tuple[str, str]) -> Timeline:
         tasks=list(tasks),
         layers=[] if programs else list(layers),
         window=(0, end),
-        extent=(0, max(covered, end)),
-        brackets=sorted(
-            Bracket(period.ns, period.ns, f"{name}: {period}", half)
-            for name, period, half in zip(names, periods, halves, strict=True)
-        ),
+        extent=(0, max(min(covered), end)),
+        brackets=brackets,
         marked_as=max(upper.marked_as, lower.marked_as, key=len),
-        note=note + (f" The shorter trace stops at {format_ns(covered)}." if covered < end else ""),
+        note=note,
     )
 
 
@@ -189,6 +208,7 @@ def _pair(level: int, cause: Cause, comparison: Comparison, edge: float) -> Iter
         yield Box(0, ns, level + top, level + top + 0.36, colour, tip=tip)
     same = abs(new - old) < 0.005
     change = "no change" if same else f"{'+' if new > old else '−'}{format_ns(abs(new - old))}"
+    change = "≈ " * (not same and any(period.exact is None for period in comparison.periods)) + change
     yield Label(edge, level + 0.5, change, anchor="end", bold=not same, shift=(-2, 0), plate=True)
 
 

@@ -11,10 +11,10 @@ from pimviz.model.labels import abbreviated
 from pimviz.views.render.chart import Area, Box, Chart, Dot, Key, Label, Line, Mark, Point
 from pimviz.views.render.framing import PIXELS_A_MM
 from pimviz.views.render.palette import GRID, INK, MUTED, PAPER, Colour, Theme, text_on
+from pimviz.views.render.text import LETTER, text_width
 from pimviz.views.render.ticks import ticks_of
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-LETTER = 6.2  # the width of a usual letter at 12 pixels
 # Past this many marks, those that look alike share one path and have no tips, to keep the file small.
 _MOST_APART = 600
 
@@ -22,11 +22,6 @@ _MOST_APART = 600
 def to_svg(chart: Chart, theme: Theme = "light") -> str:
     """One self-contained picture. Every name stays text."""
     return _Page(chart, theme).render()
-
-
-def _width(text: str) -> float:
-    """About how many pixels wide a text is at 12 pixels."""
-    return sum(3.2 if letter in " .,:()fijlrt" else 10 if letter in "mwMW%" else 6.8 for letter in text)
 
 
 def _text(text: str) -> str:
@@ -83,10 +78,11 @@ class _Page:
         x, y, fixed_mm = chart.x, chart.y, chart.printed_mm and chart.printed_mm[1]
         self.height = round(fixed_mm * PIXELS_A_MM if fixed_mm else self.top + chart.height)
         self.y_ticks = ticks_of(y, (self.height - self.top) / 60)
-        widest = max((_width(text) for _, text in self.y_ticks), default=0)
+        widest = max((text_width(text) for _, text in self.y_ticks), default=0)
         self.left = self.pad + widest + (6 if widest else 0) + (16 if y.title else 0)
         self.right = chart.width - self.pad - (0 if x.hidden else 14)
-        self.bottom = max(self.height - self.pad - (0 if x.hidden else 34 if x.title else 19), self.top + 1)
+        self.ticks_height = 0 if x.hidden else 19
+        self.bottom = max(self.height - self.pad - self.ticks_height - 15 * bool(x.title), self.top + 1)
         self.x_scale = (self.right - self.left) / ((x.high - x.low) or 1)
         self.y_scale = (self.top - self.bottom) / ((y.high - y.low) or 1)
         if chart.aspect:
@@ -139,7 +135,7 @@ class _Page:
                 yield self._write(self.pad, self.top, line)
         x = float(room)
         for key in self.chart.legend:
-            length = 18 + _width(key.text) * 11 / 12
+            length = 18 + text_width(key.text, 11)
             if x + length > room:
                 x, self.top = self.pad, self.top + (14 if printed else 20)
             yield self._swatch(key, x, self.top) + self._write(x + 18, self.top, key.text, font_size=11)
@@ -155,16 +151,19 @@ class _Page:
 
     def _axes(self) -> Iterator[str]:
         x, y, grid = self.chart.x, self.chart.y, Line([], GRID)
-        for value, text in ticks_of(x, (self.right - self.left) / (42 if self.chart.printed_mm else 110)):
+        spacing = (48 if x.unit == "ns" else 36) if self.chart.printed_mm else 110
+        for value, text in ticks_of(x, (self.right - self.left) / spacing):
             across = self.at(value, 0)[0]
             yield self._line(grid, [(across, self.top), (across, self.bottom)])
+            across = min(across, self.chart.width - text_width(text) / 2)
             yield self._write(across, self.bottom + 12, text, text_anchor="middle")
         for value, text in self.y_ticks:
             down = self.at(0, value)[1]
             if y.ticks is None:
                 yield self._line(grid, [(self.left, down), (self.right, down)])
             yield self._write(self.left - 6, down, text, text_anchor="end")
-        yield self._write((self.left + self.right) / 2, self.bottom + 28, x.title, text_anchor="middle")
+        middle = min((self.left + self.right) / 2, self.chart.width - self.pad - text_width(x.title) / 2)
+        yield self._write(middle, self.bottom + self.ticks_height + 9, x.title, text_anchor="middle")
         yield self._write(
             -(self.top + self.bottom) / 2,
             self.pad + 5,

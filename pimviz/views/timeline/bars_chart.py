@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pimviz.model.errors import InputError
-from pimviz.model.labels import abbreviated
 from pimviz.views.render.chart import Axis, Box, Chart, Key, Label, Line, Mark
 from pimviz.views.render.framing import SCREEN, Framing
-from pimviz.views.render.palette import DANGER, INK, MUTED, Colour, tint
-from pimviz.views.render.svg import LETTER
+from pimviz.views.render.palette import DANGER, INK, MUTED, PANEL, Colour, tint
+from pimviz.views.render.text import LETTER, text_width
+from pimviz.views.render.warp import warped
 from pimviz.views.timeline.bars import MOST_ARROWS, Style, Timeline
+from pimviz.views.timeline.row_layout import HEADING, RowLayout, groups_of, halves_of, row_layout, row_names
 from pimviz.views.timeline.zoom import Zoom, needs_zoom
 
 _SHADES = 6
 # With more marks than this, a chart is drawn again with coarser columns, so that its file stays small.
 _MOST_MARKS = 12_000
 _MOST_LINKS = 80  # past this, the critical cycle's steps from row to row would hide the bars
-_TEXT = 12  # the height of a line of text
 
 
 def bars_chart(timeline: Timeline, framing: Framing = SCREEN) -> Chart:
@@ -39,12 +39,10 @@ def bars_chart(timeline: Timeline, framing: Framing = SCREEN) -> Chart:
     lengths = bars["end"] - bars["start"]
     bars["start"], bars["end"] = bars["start"].clip(start, end), bars["end"].clip(start, end)
     flags = np.array([style.shape == "flag" for style in timeline.styles])[bars["style"]]
-    rows, narrow = max(len(timeline.rows), 1), framing.width < 600
-    usual = (
-        min(18, 0.9 * framing.width / rows, 420 / rows) if framing.width_mm else min(30, max(3, 620 / rows))
-    )
-    pitch = max(framing.height - 44, 10) / rows if framing.height else usual
-    lane, emphasis = 22 / pitch, DANGER if timeline.alarm else INK
+    rows = max(len(timeline.rows), 1)
+    layout, emphasis = row_layout(timeline, framing), DANGER if timeline.alarm else INK
+    pitch, halves = layout.pitch, halves_of(timeline)
+    lane = (HEADING if halves else 22) / pitch
     # On paper, what is too thin to be seen needs no key.
     cover = np.bincount(bars["style"], np.where(flags, np.inf, bars["end"] - bars["start"]))
     least = (end - start) * rows / 1000 if framing.width_mm else 0
@@ -54,6 +52,8 @@ def bars_chart(timeline: Timeline, framing: Framing = SCREEN) -> Chart:
     ]
     if bars["marked"].any():
         legend.append(Key(timeline.marked_as, emphasis, "line"))
+    if any(start <= bracket.end <= end for _, bracket in halves):
+        legend.append(Key("end of one period", MUTED, "dash"))
     columns, strip = int(0.9 * framing.width), (end - start) * 7 / framing.width
     while True:
         pixel = (end - start) / columns
@@ -68,25 +68,30 @@ def bars_chart(timeline: Timeline, framing: Framing = SCREEN) -> Chart:
         if len(boxes) <= _MOST_MARKS or columns < 16:
             break
         columns = columns * 2 // 3
-    marks = [
+    in_rows = [
         *_bands(timeline, strip),
         *boxes,
         *_lines(timeline, emphasis),
         *_underlines(bars, pixel, emphasis, min(2.5, max(pitch / 4, 1))),
-        *_brackets(timeline, -lane / 4, framing.width),
+    ]
+    names = row_names(timeline, layout, framing.width)
+    room = framing.width - max((text_width(name) for _, name in names), default=0) - 40
+    marks = [
+        *(warped(mark, y=layout.at) for mark in in_rows),
+        *_brackets(timeline, layout, -lane / 4, room),
+        *_sides(timeline, layout, room),
     ]
     in_ns = timeline.unit == "ns"
     title = "" if framing.width_mm else "time"
-    names = _row_names(timeline, pitch, int(framing.width * 0.3 / LETTER), narrow)
     return Chart(
         timeline.title,
         Axis(start - 1.5 * strip, end + strip, title if in_ns else timeline.unit, "ns" if in_ns else "count"),
-        Axis(rows, -lane, ticks=names),
+        Axis(layout.bottom, -lane, ticks=names),
         marks,
         list(dict.fromkeys(legend)),
         timeline.note,
         width=framing.width,
-        height=round(rows * pitch + (44 if framing.width_mm else 70)),
+        height=round(layout.bottom * pitch + (44 if framing.width_mm else 70)),
     )
 
 
@@ -106,38 +111,9 @@ def _fill(style: Style) -> Colour:
     return tint(style.colour, 0.3) if style.shape == "wait" else style.colour
 
 
-def _groups(timeline: Timeline) -> Iterator[range]:
-    for _, members in groupby(range(len(timeline.rows)), lambda row: timeline.rows[row].group or row):
-        rows = list(members)
-        yield range(rows[0], rows[-1] + 1)
-
-
-def _row_names(timeline: Timeline, pitch: float, letters: int, narrow: bool) -> list[tuple[float, str]]:
-    """Every row's name if there is room; else those of the layers that rank highest, or of the groups."""
-    rows = timeline.rows
-    if any(row.layer for row in rows):
-        order = sorted(range(len(rows)), key=lambda at: (rows[at].layer is not None, -rows[at].rank))
-        wishes = [(at + 0.5, rows[at].label) for at in order]
-    elif pitch >= _TEXT:
-        wishes = [
-            (at + 0.5, " · ".join(filter(None, (row.group * (not narrow), row.label))))
-            for at, row in enumerate(rows)
-        ]
-    else:
-        wishes = [
-            ((own.start + own.stop) / 2, rows[own.start].group or rows[own.start].label)
-            for own in reversed(list(_groups(timeline)))
-        ]
-    names: list[tuple[float, str]] = []
-    for middle, name in wishes:
-        if all(abs(middle - other) * pitch >= _TEXT - 1 for other, _ in names):
-            names.append((middle, abbreviated(name, letters)))
-    return sorted(names)
-
-
 def _bands(timeline: Timeline, strip: float) -> Iterator[Mark]:
     start = timeline.window[0]
-    for rows in _groups(timeline):
+    for rows in groups_of(timeline):
         if colour := timeline.rows[rows.start].colour:
             yield Box(start - 1.5 * strip, start - 0.6 * strip, rows.start + 0.1, rows.stop - 0.1, colour)
 
@@ -218,17 +194,37 @@ def _underlines(bars: NDArray[np.void], pixel: float, emphasis: Colour, width: f
             yield Line([(start, row + 0.88), (end, row + 0.88)], emphasis, width)
 
 
-def _brackets(timeline: Timeline, level: float, width: int) -> Iterator[Mark]:
+def _brackets(timeline: Timeline, layout: RowLayout, level: float, room: float) -> Iterator[Mark]:
     low, high = timeline.window
     for at, (start, end, text, rows) in enumerate(timeline.brackets):
-        first, last = rows or (level, len(timeline.rows) - 1)
-        if low <= start <= end <= high:
+        if not rows and low <= start <= end <= high:
             for edge in {start, end}:
-                yield Line([(edge, first), (edge, last + 1)], MUTED, dashed=True)
+                yield Line([(edge, level), (edge, layout.bottom)], MUTED, dashed=True)
             yield Line([(start, level), (end, level)], MUTED)
             side: Literal["start", "end"] = "start" if 0 < at == len(timeline.brackets) - 1 else "end"
-            half = min(len(text) * LETTER / width * 0.7, 0.5) * (high - low)
+            half = min(text_width(text, 11) / max(room, 1) / 2, 0.5) * (high - low)
             middle = start if start == end else min(max((start + end) / 2, low + half), high - half)
             yield Label(
                 middle, level, text, size=11, anchor=side if start == end else "middle", shift=(0, -8)
             )
+
+
+def _sides(timeline: Timeline, layout: RowLayout, room: float) -> Iterator[Mark]:
+    """A heading over each side of a comparison, the end of its period, and any time that its trace lacks."""
+    low, high = timeline.window
+    for start, end, text, rows in timeline.brackets:
+        if not rows:
+            continue
+        top, bottom = layout.at(rows[0]), layout.at(rows[1] + 0.999)
+        if start == end:
+            name, _, period = text.rpartition(": ")
+            letters = max(int(room / LETTER) - len(period) - 9, 8)
+            # A design's name is the user's own, so no word of it is changed.
+            name = name if len(name) <= letters else f"{name[: letters // 2]}…{name[1 - letters // 2 :]}"
+            yield Label(low, top, f"{name}: period {period}", INK, 11, "start", True, (0, -8), True)
+            if low <= end <= high:
+                yield Line([(end, top), (end, bottom)], INK, dashed=True)
+        elif (left := max(start, low)) < high:
+            yield Box(left, high, top, bottom, PANEL, outline=PANEL)
+            if (high - left) / (high - low) * room > text_width(text, 11):
+                yield Label((left + high) / 2, (top + bottom) / 2, text, MUTED, 11)

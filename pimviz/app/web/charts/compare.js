@@ -42,8 +42,16 @@ export default define(({ root, signal, memory }) => {
       el("strong", {}, moved ? `${counted(moved, "task")} moved` : "No task moved"),
       moves.length < moved ? `The first ${formatCount(moves.length)}:` : moved ? "Click one to find it in both" : "",
     );
+    // A change that is too long for its line goes under its name, which stays whole.
+    const change = ([name, figure]) =>
+      el(
+        "div",
+        { class: "entry", style: "flex-wrap:wrap;row-gap:0" },
+        el("span", {}, name),
+        el("span", { class: "figure muted", style: "margin-left:auto" }, figure),
+      );
     // A program has no tasks to move.
-    list.replaceChildren(...figures.map((pair) => line(...pair)), moved === null ? "" : heading, ...moves.map(row));
+    list.replaceChildren(...figures.map(change), moved === null ? "" : heading, ...moves.map(row));
     mark();
   };
 });
