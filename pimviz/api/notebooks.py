@@ -18,7 +18,8 @@ def html(result: Any) -> str:
     parts, views = [], charts(result)
     if isinstance(result, Timed | Comparison):
         subject = result if isinstance(result, Comparison) else timed(result)
-        parts.append(tables_of(subject)["figures"]().to_html())
+        figures = tables_of(subject)["figures"]()
+        parts.append(f"{figures.to_html()}<small>{escape(figures.notes)}</small>")
         if isinstance(subject, Evaluation):
             words = summarise(subject).headline, leading_layer(subject)
             parts.append(f'<p class="tex2jax_ignore mathjax_ignore">{escape(" ".join(words))}</p>')

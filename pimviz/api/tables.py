@@ -11,7 +11,7 @@ from pimviz.model.errors import InputError
 from pimviz.model.units import listed
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.views.catalogue import timed
-from pimviz.views.layers.rows import layers_table
+from pimviz.views.layers.tables import layers_table
 from pimviz.views.pipeline.compare import Comparison
 from pimviz.views.render.table import Table
 from pimviz.views.tables import figures_table, tables_of
@@ -49,7 +49,7 @@ def layers(
 
 
 def table(result: "Timed | Comparison | Mapping[str, Timed]", name: str | None = None) -> Table:
-    """A result's `layers`, `stages`, `causes` or `figures`; or the figures of several results, by name.
+    """A result's `layers`, `blocks`, `stages`, `causes` or `figures`; or several results' figures.
 
     Raises InputError, listing the tables that the result has.
     """
@@ -63,5 +63,7 @@ def table(result: "Timed | Comparison | Mapping[str, Timed]", name: str | None =
             f"a {type(result).__name__} has no tables. Give what schedule, evaluate or compare returns."
         )
     if (name := name or next(iter(tables))) not in tables:
-        raise InputError(f"this result has no table called {name!r}. It has {listed([*tables])}.")
+        raise InputError(
+            f"this result has no table called {name!r}. It has {listed([*tables], len(tables))}."
+        )
     return tables[name]()

@@ -14,11 +14,15 @@ def layers(
     graph: options.GraphName,
     schedule: options.ScheduleFile = None,
     target: options.TargetName = None,
+    blocks: Annotated[
+        bool, Option("--blocks", help="Sum each layer over the blocks that repeat it.")
+    ] = False,
     columns: tables.Columns = None,
     sort: tables.Sort = None,
     top: tables.Top = None,
     csv: tables.CsvFile = None,
     latex: tables.LatexFile = None,
+    width: options.Width = "column",
     cost: options.Cost = None,
     unit: options.Unit = None,
     size: options.Size = None,
@@ -31,7 +35,7 @@ def layers(
     from pimviz.api import schedules
     from pimviz.pipeline.summary import summarise
     from pimviz.views.layers.critical import leading_layer
-    from pimviz.views.layers.rows import layers_table
+    from pimviz.views.layers.tables import blocks_table, layers_table
 
     check_outputs((graph, schedule, target), csv, latex)
     with computing() as watch, progress_bar() as progress:
@@ -42,8 +46,9 @@ def layers(
             progress=progress,
             **options.reading(cost, unit, size, dim, sequences, element_wise),
         )
-    table, period = tables.chosen(layers_table(result), columns, sort, top), result.timing.period
-    tables.write_table(table, csv, latex)
+    whole = blocks_table(result) if blocks else layers_table(result)
+    table, period = tables.chosen(whole, columns, sort, top), result.timing.period
+    tables.write_table(table, csv, latex, width)
     if as_json:
         print_result(
             {"status": period.status, "period_ns": period.ns, "layers": table.records()}, watch.seconds
@@ -62,9 +67,9 @@ def figure(
     view: Annotated[
         str, Option(metavar="NAME", help="timeline, layer-timeline, layers, stages, fill, cycle or chip.")
     ] = "timeline",
-    width: Annotated[str, Option(metavar="W", help="column, page, or a length such as 3.3in.")] = "column",
-    height: Annotated[str | None, Option(metavar="H", help="A length such as 60mm.")] = None,
-    time: Annotated[str | None, Option(metavar="FROM:TO", help="A timeline's range, such as 0:2ms.")] = None,
+    width: options.Width = "column",
+    height: options.Height = None,
+    time: options.Time = None,
     cost: options.Cost = None,
     unit: options.Unit = None,
     size: options.Size = None,
@@ -100,6 +105,7 @@ def matters(
     top: tables.Top = None,
     csv: tables.CsvFile = None,
     latex: tables.LatexFile = None,
+    width: options.Width = "column",
     cost: options.Cost = None,
     unit: options.Unit = None,
     size: options.Size = None,
@@ -121,7 +127,7 @@ def matters(
             **options.reading(cost, unit, size, dim, sequences, element_wise),
         )
         table = tables.chosen(studies.what_matters(result, progress=progress), columns, sort, top)
-    tables.write_table(table, csv, latex)
+    tables.write_table(table, csv, latex, width)
     if as_json:
         print_result({"period_ns": result.timing.period.ns, "gains": table.records()}, watch.seconds)
         return

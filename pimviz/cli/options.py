@@ -19,6 +19,14 @@ def svg_name(path: Path | None) -> Path | None:
     return path
 
 
+def paper_width(width: str) -> str:
+    """Refuse a bad width before anything is computed."""
+    from pimviz.views.render.lengths import width_mm
+
+    width_mm(width)
+    return width
+
+
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object in place of the table.")]
 GraphName = Annotated[
     str, Argument(metavar="GRAPH", help="A graph, model or project file, or a sample's name.")
@@ -74,6 +82,11 @@ PimsimFolder = Annotated[
 SvgFile = Annotated[
     Path | None, Option("--svg", metavar="FILE", callback=svg_name, help="Write the timeline as SVG.")
 ]
+Width = Annotated[
+    str, Option(metavar="W", callback=paper_width, help="On paper: column, page, or a length such as 3.3in.")
+]
+Height = Annotated[str | None, Option(metavar="H", help="A figure's height, such as 60mm.")]
+Time = Annotated[str | None, Option(metavar="FROM:TO", help="A timeline's range, such as 0:2ms.")]
 
 
 def reading(

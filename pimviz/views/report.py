@@ -18,7 +18,7 @@ from pimviz.timing.instructions.result import InstructionTiming
 from pimviz.views.catalogue import charts_of, timed
 from pimviz.views.energy.words import left_out, power_fields
 from pimviz.views.layers.critical import leading_layer
-from pimviz.views.layers.rows import layers_table
+from pimviz.views.layers.tables import layers_table
 from pimviz.views.pipeline.decoding import decoding_fields
 from pimviz.views.render.chart import Chart
 from pimviz.views.render.figure import plotly_data
@@ -49,7 +49,7 @@ def html_report(result: SearchResult | Result, target: Target | None = None) -> 
         ]
         for view, table in (("stages", stages_table(best)), ("layers", layers_table(best))):
             headings, *rows = table.printed()[1]
-            tables[view] = _table(f"The {view}", headings, rows)
+            tables[view] = _table(f"The {view}", headings, rows, table.notes)
     elif isinstance(best, InstructionTiming):
         title = f"{best.program.size_words} on {best.target.name or counted(best.target.cores, 'core')}"
         opening = [_tag("p", text) for text in (best.headline, *best.notes)]
@@ -99,13 +99,14 @@ def _plot(view: str, chart: Chart) -> str:
     )
 
 
-def _table(summary: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def _table(summary: str, heads: Sequence[str], rows: Iterable[Sequence[str]], notes: str = "") -> str:
     lines = [
         "".join(_tag("th", head) for head in heads),
         *("".join(_tag("td", cell) for cell in row) for row in rows),
     ]
     body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return f"<details{' open' * (len(lines) <= 16)}>{_tag('summary', summary)}<table>{body}</table></details>"
+    inside = f"{_tag('summary', summary)}<table>{body}</table>{notes and _tag('p', notes)}"
+    return f"<details{' open' * (len(lines) <= 16)}>{inside}</details>"
 
 
 def _figures(best: Result) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from html import escape
 from importlib.util import find_spec
 
 import streamlit as st
@@ -14,11 +15,14 @@ from pimviz.model.errors import PimvizError
 from pimviz.model.target import Target
 from pimviz.views.catalogue import TIMELINES, timed
 from pimviz.views.pipeline.compare import Comparison
+from pimviz.views.render.cells import html_table
 from pimviz.views.render.table import Table
 from pimviz.views.tables import tables_of
 from pimviz.views.timeline.zoom import MOST_EXPORTED
 
-_WIDTHS = {"column": "One column, 85 mm", "page": "Two columns, 178 mm", None: "A screen, with a title"}
+_TABLE_WIDTHS = {"column": "One column, 85 mm", "page": "Two columns, 178 mm"}
+_WIDTHS = _TABLE_WIDTHS | {None: "A screen, with a title"}
+_MOST_SHOWN = 200
 _TITLES = {
     "layers": "Critical cycle by layer",
     "layer-timeline": "Timeline by layer",
@@ -81,16 +85,31 @@ def _table(stem: str, tables: Mapping[tuple[str, str], Callable[[], Table]]) -> 
     columns = choices.multiselect(
         "Columns", titles, format_func=titles.__getitem__, placeholder="The usual ones"
     )
+    width = choices.selectbox(
+        "Width", _TABLE_WIDTHS, format_func=_TABLE_WIDTHS.__getitem__, key="table width"
+    )
     with choices.container(horizontal=True):
         sort = st.selectbox(
             "Sort by", titles, None, format_func=titles.__getitem__, placeholder="its own order"
         )
-        top = st.number_input("Rows", 1, value=None, placeholder="all")
+        top = st.number_input("Rows", 1, value=None, placeholder="auto")
     table, file = table.select(columns, sort, top), _file_name(stem, whose, name)
-    rows.container(key="paper_table", height=300, border=False).html(table.select(top=200).to_html())
+    fitted = table.fitted(width)
+    parts = ([each._replace(texts=each.texts[:_MOST_SHOWN]) for each in part] for part in fitted.parts)
+    preview = "".join(map(html_table, parts)) + f"<small>{escape(fitted.notes)}</small>"
+    rows.container(key="paper_table", height=300, border=False).html(preview)
+    if fitted.omissions:
+        with rows:
+            plain_text(f"{fitted.omissions} The CSV has them all.")
     with choices.container(horizontal=True):
         _offer("CSV", f"{file}.csv", "text/csv", table.to_csv)
-        _offer("LaTeX", f"{file}.tex", "text/x-tex", table.to_latex, "A tabular for the booktabs package")
+        _offer(
+            "LaTeX",
+            f"{file}.tex",
+            "text/x-tex",
+            partial(table.to_latex, width),
+            "As shown, for the booktabs package",
+        )
 
 
 def sharing_buttons(stem: str, result: Drawable, target: Target | None = None) -> None:

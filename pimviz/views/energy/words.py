@@ -1,9 +1,9 @@
 """Energy, power and area in words. A sum that leaves out unknown parts says so."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from pimviz.hardware.power import Breakdown, Power, area_of, peak_of
-from pimviz.model.parts import PART_WORDS
+from pimviz.model.parts import PART_WORDS, PARTS, Part
 from pimviz.model.target import Target
 from pimviz.model.units import counted, format_bytes, format_mm2, format_pj, format_watts, listed
 
@@ -14,13 +14,13 @@ def _marked(value: float | None, words: Callable[[float], str], mark: str) -> st
     return UNKNOWN if value is None else mark + words(value)
 
 
-def _energy_mark(power: Power, estimated: bool) -> str:
+def energy_mark(power: Power, estimated: bool) -> str:
     """Static energy is as uncertain as the period that it runs for."""
     return "≥ " if power.total_pj.unknown else "≈ " * (estimated and bool(power.static_pj.total))
 
 
 def energy_words(power: Power, estimated: bool = False) -> str:
-    return _marked(power.energy_pj, format_pj, _energy_mark(power, estimated))
+    return _marked(power.energy_pj, format_pj, energy_mark(power, estimated))
 
 
 def area_words(area: Breakdown) -> str:
@@ -43,7 +43,7 @@ def chip_sentence(target: Target) -> str:
 
 def power_fields(power: Power, estimated: bool = False) -> dict[str, str]:
     """Each figure by its name on screen. `estimated` is whether the period is."""
-    mark, about = _energy_mark(power, estimated), "≈ " * estimated
+    mark, about = energy_mark(power, estimated), "≈ " * estimated
     return {
         "Energy a sample": energy_words(power, estimated),
         "Power": _marked(power.watts, format_watts, mark or about),
@@ -75,6 +75,17 @@ def _lacks(power: Power) -> str:
         if own.unknown
     ]
     return "; ".join(lacks)
+
+
+def unknown_words(parts: Iterable[Part]) -> str:
+    unknown = set(parts)
+    return listed([PART_WORDS[part] for part in PARTS if part in unknown], most=len(PARTS))
+
+
+def bounds_note(unknown: Iterable[Part]) -> str:
+    """Why a table's energies are bounds, or nothing."""
+    words = unknown_words(unknown)
+    return words and f"Energy is a lower bound (≥): it leaves out what is not known of the {words}."
 
 
 def left_out(power: Power) -> str:

@@ -1,4 +1,4 @@
-"""Each layer's figures, as records and as a table."""
+"""Each layer's figures."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,9 +6,7 @@ from math import prod
 
 from pimviz.design.design import Design, design_in
 from pimviz.pipeline.evaluate import Evaluation
-from pimviz.timing.engine.spans import CAUSES
 from pimviz.views.layers.owners import critical_shares, owners_of
-from pimviz.views.render.table import Column, Table
 
 
 @dataclass(frozen=True)
@@ -84,38 +82,3 @@ def layer_rows(evaluation: Evaluation) -> list[LayerRow]:
             )
         )
     return rows
-
-
-def layers_table(evaluation: Evaluation) -> Table:
-    rows, exact = layer_rows(evaluation), evaluation.timing.critical_cycle.exact
-    weights = ("crossbars", "Crossbars") if evaluation.target.crossbar else ("weights", "Weights")
-    columns = [
-        Column("layer", "Layer" if evaluation.graph.layer_labels else "Task"),
-        Column("name"),
-        Column("op"),
-        Column("shape", "Output"),
-        Column("matrix"),
-        Column("mapping", "Mapping"),
-        Column("stage", "Stage" * (evaluation.schedule.stages > 1), "count"),
-        Column("last_stage", "", "count"),
-        Column("tasks", "", "count"),
-        Column("cores", "Cores", "count"),
-        Column(*weights, "count"),
-        Column("cells", "Cells used", "share"),
-        Column("time_ns", "Time", "ns"),
-        Column("work_ns", "", "ns"),
-        Column("energy_pj", "Energy", "pj"),
-        Column("critical", "Critical" if exact else "Critical (est.)", "share"),
-        *(Column(f"critical_{cause}", "", "share") for cause in CAUSES),
-    ]
-    cells = [
-        (
-            *(row.label, row.name, row.op, row.shape, row.matrix, row.mapping, row.stages[0], row.stages[-1]),
-            *(row.tasks, row.cores, row.crossbars, row.cells, row.time_ns, row.work_ns, row.energy_pj),
-            *(sum(row.critical), *row.critical),
-        )
-        for row in rows
-    ]
-    note = "Time is the work on its busiest core. Critical is its share of the critical cycle."
-    dynamic = " Energy is dynamic, for a sample." * any(row.energy_pj is not None for row in rows)
-    return Table("Layers", columns, cells, note + dynamic)

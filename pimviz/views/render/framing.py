@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 
 from pimviz.views.render.chart import Chart
 
-# The usual widths of a column and of a page in a two-column paper.
-WIDTHS_MM = {"column": 85.0, "page": 178.0}
 # So that the usual text of a chart, 12 and 11 pixels high, prints at 8 and 7.3 points.
 PIXELS_A_MM = 4.25
 _LEGEND = 50
