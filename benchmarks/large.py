@@ -64,11 +64,11 @@ def start_up(browser):
 
 
 def upload(app, model):
-    drawn = app.board.get_attribute("data-updates")
+    before = app.period.get_attribute("data-ns")
     files = {model.name: model.read_bytes(), "chip.json": PRESETS["pimcomp"].to_json()}
     began = time.perf_counter()
     app.upload(files)
-    until(app.page, f"[data-view=board][data-updates]:not([data-updates='{drawn}'])")
+    until(app.page, f"[data-figure=period]:not([data-ns='{before}'])")
     row(f"{model.stem}: from the upload to a first schedule", [since(began)], "2,000 ms")
     first, working = app.period.inner_text(), app.page.get_by_text("Trying other mappings")
     working.wait_for()

@@ -20,6 +20,8 @@ def energy(
     if isinstance(result, InstructionTiming):
         if by == "layer":
             raise InputError("a compiler's program does not name its layers. Split its energy by 'part'.")
-        return parts_table(result.power)
+        return parts_table(result.power, result.period.status != "proved")
     evaluation = evaluation_in(result)
-    return parts_table(evaluation.power) if by == "part" else layer_energy_table(evaluation)
+    if by == "layer":
+        return layer_energy_table(evaluation)
+    return parts_table(evaluation.power, evaluation.timing.period.status != "proved")

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from pimviz.model.errors import DoesNotFit
 from pimviz.model.graph import Graph, Task
 from pimviz.model.schedule import Schedule
@@ -65,10 +67,10 @@ def filling_cuts(tasks: Sequence[Task], target: Target) -> list[int]:
 def check_schedule(schedule: Schedule, graph: Graph, target: Target) -> None:
     """Raise InputError if this is no schedule of the graph, and DoesNotFit if a core's weights overflow."""
     schedule.check(graph, target)
-    members: dict[int, list[Task]] = {}
-    for task, core in zip(graph.tasks, schedule.task_cores(graph).tolist(), strict=True):
-        members.setdefault(core, []).append(task)
-    for core, tasks in members.items():
+    cores = schedule.task_cores(graph)
+    # Tasks may share weights, so a core over this sum may still hold them.
+    for core in np.flatnonzero(np.bincount(cores, graph.task_weights) > target.weight_capacity).tolist():
+        tasks = [graph.tasks[at] for at in np.flatnonzero(cores == core) if graph.tasks[at].weights]
         if (demand := demand_of(tasks)) > target.weight_capacity:
             raise DoesNotFit(
                 f"core {core} needs {counted(demand, target.weight_unit)} for "

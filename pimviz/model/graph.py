@@ -214,6 +214,11 @@ class Graph:
         return {name: size for task in self.tasks for name, size in task.weights.items()}
 
     @cached_property
+    def task_weights(self) -> NDArray[np.int64]:
+        """The size of each task's weights."""
+        return np.array([sum(own.values()) for own in map(attrgetter("weights"), self.tasks)], np.int64)
+
+    @cached_property
     def guessed(self) -> tuple[str, ...]:
         """The unknown ops that the user had costed as element-wise. Every result rests on that guess."""
         return tuple(sorted({op for task in self.tasks for op in task.guessed}))

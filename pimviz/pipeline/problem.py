@@ -126,7 +126,8 @@ def _rankings(graph: Graph, tasks: NDArray[np.void], edges: NDArray[np.void]) ->
     urgency, targets = tasks["busy"].tolist(), edges["target"].tolist()
     firsts, ends = tasks["first_edge"].tolist(), tasks["end_edge"].tolist()
     for task in reversed(graph.order):
-        urgency[task] += max(map(urgency.__getitem__, targets[firsts[task] : ends[task]]), default=0)
+        if later := targets[firsts[task] : ends[task]]:
+            urgency[task] += max(map(urgency.__getitem__, later))
     order = np.array(graph.order, np.int64)
     keys = (np.array(urgency), tasks["weight"])
     return np.array([order, *(order[np.argsort(-key[order], kind="stable")] for key in keys)])
@@ -165,7 +166,7 @@ def problem_of(graph: Graph, target: Target) -> Problem:
         "caches",
     ):
         tasks[field.removesuffix("_ns")] = list(map(attrgetter(field), graph.tasks))
-    tasks["weight"] = tasks["own_weight"] = [sum(own.values()) for own in weights]
+    tasks["weight"] = tasks["own_weight"] = graph.task_weights
     if shared:
         tasks["own_weight"] -= [sum(size for _, size in own) for own in shares]
     within, loop = int((edges["distance"] == 0).sum()), critical_loop(graph, tasks["cost"])

@@ -211,7 +211,6 @@ def gains_table(gains: Iterable[Gain]) -> Table:
 
 
 def remark(gain: Gain) -> str:
-    words = [f"both mapped again: {gain.periods}"] * gain.improvement.maps_again + [
-        "estimated"
-    ] * gain.estimated
-    return gain.refusal or ", ".join(words)
+    words = [f"both mapped again: {gain.periods}"] * gain.improvement.maps_again
+    words += [f"with the transfers in their old order; listed anew, {gain.relisted}"] * bool(gain.relisted)
+    return gain.refusal or ", ".join(words + ["estimated"] * gain.estimated)

@@ -6,6 +6,7 @@ pauses, the landscape follows point by point. The page also hears of jobs, and o
 """
 
 import asyncio
+import gc
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -74,12 +75,14 @@ class _Conversation:
         self._awaited = 0  # answers that are being worked out
 
     async def _urgently(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        """The point of the landscape that is under way waits for this."""
+        """The point of the landscape that is under way waits for this, and so does collecting garbage."""
         self._awaited += 1
+        gc.disable()
         try:
             return await _at_once(work, *arguments)
         finally:
             self._awaited -= 1
+            gc.enable()
 
     def _give_way(self) -> None:
         until = time.monotonic() + _MOST_GIVEN_S

@@ -202,9 +202,8 @@ def open_draft(problem: Problem, plan: Plan, draft: Draft) -> None:
 def routes_of(problem: Problem, draft: Draft) -> tuple[Route, ...]:
     """The route that each edge was given, by its position in the graph."""
     routes = draft.routes[np.argsort(problem.all_edges["position"])]
-    return tuple(
-        np.select([routes["carrier"] < 0, routes["stored"] > 0], ["core", "memory"], "link").tolist()
-    )
+    names = np.array(["link", "memory", "core"], object)
+    return tuple(names[np.where(routes["carrier"] < 0, 2, routes["stored"] > 0)].tolist())
 
 
 @helper

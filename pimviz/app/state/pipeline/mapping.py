@@ -6,7 +6,6 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from pimviz.app.pipeline.figures import bound_figures, in_tokens
 from pimviz.app.state.commands import command
 from pimviz.app.state.pipeline.document import PipelineDocument
 from pimviz.app.state.pipeline.previews import HOLDS, Answer, Hold, PreviewQuestion
@@ -20,7 +19,6 @@ from pimviz.model.validation import Name, Record
 from pimviz.network.layers import Network
 from pimviz.network.mapping import Mappings
 from pimviz.network.tiling import crossbars_of, with_tiles
-from pimviz.pipeline.evaluate import stage_bounds
 from pimviz.views.layers.matrix import matrix_picture
 
 # Each field of a mapping on screen, with what it does.
@@ -140,12 +138,12 @@ class MappingHold(Hold):
         return _remapped(self.document, self.now, self.layer.name, str(self.field), self.values[position])
 
     def bound(self, position: int) -> tuple[Answer, EntryResults]:
+        """It gives no bound, since the period takes little longer once the tasks are made."""
         design, name = self._design(position), self.layer.name
         old, schedule = self.now.entry.schedule, design.own_schedule()
         mapping, own = _tiled(design)[name], [t for t in design.graph.tasks if t.layer == name]
-        moved = sum(
-            old.core_of.get(t.id) != schedule.core_of[t.id] for t in design.graph.tasks if t.layer != name
-        )
+        elsewhere = {task for task, _ in schedule.core_of.items() - old.core_of.items()}
+        moved = len(elsewhere.difference(task.id for task in own))
         takes = counted(crossbars_of(self.layer, mapping, design.target), "crossbar")
         cores = counted(len({schedule.core_of[task.id] for task in own}), "core")
         longest = format_ns(max((task.cost_ns for task in own), default=0))
@@ -154,9 +152,7 @@ class MappingHold(Hold):
             others = f"{counted(old.stages - schedule.stages, 'cut')} would go, to make room"
         elif givers := _givers(old, schedule):
             others += f", as {givers} would give up cores"
-        bounds = stage_bounds(design.graph, schedule, design.target)
         answer: Answer = {
-            "bound": asdict(in_tokens(bound_figures(bounds.period_ns), design.network)),
             "sentence": f"{FIELDS[str(self.field)][0]} {_words(self.values[position])}: {takes} on {cores}, "
             f"in tasks of up to {longest}, and {others}.",
             "matrix": vars(matrix_picture(self.layer, mapping, design.target)),

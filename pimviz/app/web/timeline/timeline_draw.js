@@ -123,7 +123,7 @@ function drawRows(context, frame, theme, { chosen, busy }) {
         context,
         fitted(context, label, frame.gutter.row + 1),
         frame.left - 7,
-        frame.middle(row),
+        frame.overflow ? frame.middle(row) : Math.max(frame.middle(row), frame.top + 2),
         isChosen(rows[row]) ? theme.ink : theme.muted,
         "right",
       );
