@@ -114,6 +114,7 @@ def mapping_edits(app, name):
     row(f"{name}: from a choice of mapping to its period, at once", at_once, "100 ms, 200 ms")
     row(f"{name}: the same, once the curve is drawn", later, "100 ms, 200 ms")
     row(f"{name}: from applying it to the figures, stages and table", applied)
+    return at_once, later, applied
 
 
 def tabs(app):
@@ -168,10 +169,15 @@ def main():
             app = Explorer(page, served.url)
             # As long as it takes to choose a file.
             page.wait_for_timeout(3_000)
+            edits = []
             for model in arguments.models if parts != ["start"] else ():
                 upload(app, model)
                 if "edits" in parts:
-                    mapping_edits(app, model.stem)
+                    edits.append(mapping_edits(app, model.stem))
+            for what, times in zip(
+                ("at once", "with the curve", "applied"), zip(*edits, strict=True), strict=False
+            ):
+                row(f"All models: {what}", np.concatenate(times))
             if "rest" in parts:
                 tabs(app)
                 report(app)

@@ -29,6 +29,8 @@ from pimviz.pipeline.problem import problem_of
 _PACKABLE = 0.95
 # Every stage is packed again only if that is this many times quicker.
 _WORTH_MOVING = 1.25
+# Cutting more tasks than this afresh takes too long to be a mere second choice.
+_QUICKLY_CUT = 400
 
 
 def _by_layer(graph: Graph) -> dict[str, list[int]]:
@@ -170,7 +172,7 @@ class _Placer:
         """If half of the stages must go, cutting afresh may do better."""
         join_until_it_fits(revision := self._revision())
         choices = [revision.followed()]
-        if 2 * revision.stages <= self.stages:
+        if 2 * revision.stages <= self.stages and len(self.graph.tasks) <= _QUICKLY_CUT:
             with suppress(DoesNotFit):
                 choices.append(refit(self.graph, self.target, self.old))
         return min(choices, key=self._bound_ns)

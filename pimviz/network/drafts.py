@@ -1,10 +1,10 @@
 """What each task of a layer does, and what it must be sent to do it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pimviz.model.crossbar import Crossbar
 from pimviz.model.instructions import Opcode
@@ -24,6 +24,7 @@ from pimviz.network.wiring import GLOBAL_POOLS, POOLS, has_bias, tensor_shapes
 
 PARTIAL_SUMS = "partial sums"
 _REMEMBERED_NEEDS = 1_024
+_ONE = range(1)
 
 
 class Piece(NamedTuple):
@@ -41,10 +42,11 @@ class Cutout(NamedTuple):
     elements: int
 
     @classmethod
-    def of(cls, tensor: str, shape: tuple[int, ...], indices: Sequence[Indices]) -> "Cutout":
+    def of(cls, tensor: str, shape: tuple[int, ...], box: tuple[Any, ...]) -> "Cutout":
         """Uneven indices arise only in layers that are counted, for which as many in a run will do."""
-        box = tuple(each if type(each) is range else range(each[0], each[0] + len(each)) for each in indices)
-        return cls(tensor, shape, box, size_of(box))
+        if tuple in map(type, box):
+            box = tuple(each if type(each) is range else range(each[0], each[0] + len(each)) for each in box)
+        return cls(tensor, shape, box, prod(map(len, box)))
 
 
 @dataclass(eq=False)
@@ -63,21 +65,26 @@ class Divided:
         return Supply(self.layer, boxes)
 
     @cached_property
-    def cutouts(self) -> Callable[[str, tuple[int, ...], Box], dict[Piece, Cutout]]:
-        """`pieces`, remembered: the tiles of a band, and the layers that read the same, all ask alike."""
-        return lru_cache(maxsize=_REMEMBERED_NEEDS)(self.pieces)
+    def cutouts(self) -> Callable[[str, tuple[int, ...], tuple[Indices, ...]], dict[Piece, Cutout]]:
+        """What each of the layer's tasks has of some part of a tensor. Do not change the result.
 
-    def pieces(self, tensor: str, shape: tuple[int, ...], need: Sequence[Indices]) -> dict[Piece, Cutout]:
-        """What each of the layer's tasks has of some part of a tensor."""
-        return {
-            Piece(self.layer.name, share, label_of(tensor, indices, shape)): Cutout.of(tensor, shape, indices)
-            for share, indices in self.supply.pieces(need)
-        }
+        It remembers, since the tiles of a band, and the layers that read the same, all ask alike.
+        """
+        name, supply = self.layer.name, self.supply
+
+        @lru_cache(maxsize=_REMEMBERED_NEEDS)
+        def cutouts(tensor: str, shape: tuple[int, ...], need: tuple[Indices, ...]) -> dict[Piece, Cutout]:
+            return {
+                Piece(name, share, label_of(tensor, indices, shape)): Cutout.of(tensor, shape, indices)
+                for share, indices in supply.pieces(need)
+            }
+
+        return cutouts
 
     def stored(self, box: Box) -> Box:
         """A box's axes in the order in which they are stored: rows, columns and channels if it is wired."""
         if self.wired:
-            return (range(1), range(1), *box[2:], box[1])[-3:]
+            return (box[2], box[3], box[1]) if len(box) == 4 else (_ONE, _ONE, *box[2:], box[1])[-3:]
         axis = self.axis if 0 <= self.axis < len(box) else len(box) - 1
         return (*box[:axis], *box[axis + 1 :], *box[axis : axis + 1])
 
@@ -108,6 +115,7 @@ class Drafter:
         self.own, self.sources, self.kept, self.crossbar = own, sources, kept, crossbar
         self.layer = layer = own.layer
         self.cutter = cutter_of(layer, own.mapping, crossbar) if layer.matrix else None
+        self._shapes = tensor_shapes(layer)
         self._reads = {read.tensor: read for read in layer.reads}
         self._needs = [] if own.wired else [Needs(read, sources[read.source].layer) for read in layer.reads]
 
@@ -165,13 +173,13 @@ class Drafter:
 
         def fetch(tensor: str, box: Box) -> list[Placed]:
             read = self._reads[tensor]
-            need = (range(1), box[2], *box[4 - len(read.shape) : 2])
+            need = (_ONE, box[2], *box[4 - len(read.shape) : 2])
             cutouts = self.sources[read.source].cutouts(tensor, read.shape, need)
             draft.inputs |= cutouts
             return [Placed.dense(piece, self.own.stored(cutout.box)) for piece, cutout in cutouts.items()]
 
-        box = self.own.stored(self.own.held(share, tensor_shapes(layer)[layer.steps[0].tensor]))
-        task, made = ImageTask(layer, box, draft.routine, fetch), None
+        box = self.own.stored(self.own.held(share, self._shapes[layer.steps[0].tensor]))
+        task, made = ImageTask(layer, self._shapes, box, draft.routine, fetch), None
         if share.summed:
             made = self._add_sums(draft)
         elif share.tile and self.cutter:
@@ -190,7 +198,7 @@ class Drafter:
         taken = list[tuple[Piece, Cutout]]()
         for needs in self._needs:
             if (read := needs.read).operand == operand:
-                taken += self.sources[read.source].pieces(read.tensor, read.shape, needs.of(box)).items()
+                taken += self.sources[read.source].cutouts(read.tensor, read.shape, needs.of(box)).items()
         draft.inputs.update(taken)
         return taken
 

@@ -2,7 +2,9 @@
 
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +12,14 @@ from pimviz.network.bands import Box
 from pimviz.network.layers import Layer, Reach, Read, Window
 
 # Distinct indices in rising order. Evenly spaced ones are always a range.
-Indices = range | list[int]
+Indices = range | tuple[int, ...]
 
 
-def _tidy(indices: list[int]) -> Indices:
+def _tidy(indices: Sequence[int]) -> Indices:
     if not indices:
         return range(0)
     even = range(indices[0], indices[-1] + 1, indices[1] - indices[0] if len(indices) > 1 else 1)
-    return even if len(even) == len(indices) and list(even) == indices else indices
+    return even if len(even) == len(indices) and list(even) == list(indices) else tuple(indices)
 
 
 def _under(window: Window, outputs: range, inputs: range) -> Indices:
@@ -54,13 +56,14 @@ def needed(reach: Reach, outputs: range, size: int) -> Indices:
     return _tidy(sorted({at for first, last in runs for at in range(max(first, 0), min(last + 1, size))}))
 
 
+@lru_cache(maxsize=4_096)
 def _label(indices: Indices, size: int) -> str:
     """The indices as a slice, or with a checksum if they are uneven, so that equal sets have one name."""
     if len(indices) == size:
         return ":"
     ends = f"{indices[0]}:{indices[-1] + 1}"
-    if isinstance(indices, list):
-        return f"{ends}~{zlib.crc32(repr(indices).encode()):x}"
+    if isinstance(indices, tuple):
+        return f"{ends}~{zlib.crc32(repr(list(indices)).encode()):x}"
     return ends if indices.step == 1 or len(indices) == 1 else f"{ends}:{indices.step}"
 
 
@@ -90,8 +93,8 @@ class Needs:
             self._known[axis, outputs] = indices
         return self._known[axis, outputs]
 
-    def of(self, box: Box) -> list[Indices]:
-        return [self._on(axis, box) for axis in range(len(self.read.shape))]
+    def of(self, box: Box) -> tuple[Indices, ...]:
+        return tuple(self._on(axis, box) for axis in range(len(self.read.shape)))
 
 
 class Supply:
@@ -99,29 +102,48 @@ class Supply:
 
     def __init__(self, source: Layer, boxes: Mapping[int, Box]) -> None:
         self._split = source.split_axes
-        # The producers as a tree, with a level for each axis on which they differ.
-        self._below: dict[tuple[range, ...], dict[range, None]] = {}
-        self._producer: dict[tuple[range, ...], int] = {}
-        for number, box in boxes.items():
-            path = tuple(box[axis] for axis in self._split)
-            self._producer[path] = number
-            for depth in range(len(path)):
-                self._below.setdefault(path[:depth], {})[path[depth]] = None
+        self._divisions: dict[tuple[range, ...], _Division] = {}
+        self._root = self._branch(boxes, self._split)
 
-    def pieces(self, need: Sequence[Indices]) -> Iterator[tuple[int, list[Indices]]]:
+    def _branch(self, boxes: Mapping[int, Box], axes: tuple[int, ...]) -> Any:
+        """The producers as a tree, with a level for each axis on which they differ."""
+        if not axes:
+            return max(boxes)
+        groups: dict[range, dict[int, Box]] = {}
+        for number, box in boxes.items():
+            groups.setdefault(box[axes[0]], {})[number] = box
+        if (held := tuple(groups)) not in self._divisions:
+            self._divisions[held] = _Division(held)
+        return self._divisions[held], [self._branch(group, axes[1:]) for group in groups.values()]
+
+    def pieces(self, need: tuple[Indices, ...]) -> list[tuple[int, tuple[Indices, ...]]]:
         """Each producer that has some of what is needed, and what of it on each axis."""
-        found: list[tuple[tuple[range, ...], list[Indices]]] = [((), list(need))] if all(need) else []
+        found = [(self._root, need)] if all(need) else []
         for axis in self._split:
-            low, high = (need[axis][0], need[axis][-1]) if found else (0, 0)
             found = [
-                ((*path, held), [*piece[:axis], part, *piece[axis + 1 :]])
-                for path, piece in found
-                for held in self._below[path]
-                if held.stop > low and held.start <= high and (part := _within(need[axis], held))
+                (below[at], (*piece[:axis], part, *piece[axis + 1 :]))
+                for (division, below), piece in found
+                for at, part in division[need[axis]]
             ]
-        return ((self._producer[path], piece) for path, piece in found)
+        return found
+
+
+class _Division(dict[Indices, list[tuple[int, Indices]]]):
+    """An axis in runs. For some indices, it gives each run that has any of them, and which those are."""
+
+    def __init__(self, runs: tuple[range, ...]) -> None:
+        self._runs = runs
+
+    def __missing__(self, wanted: Indices) -> list[tuple[int, Indices]]:
+        low, high = wanted[0], wanted[-1]
+        self[wanted] = found = [
+            (at, part)
+            for at, run in enumerate(self._runs)
+            if run.stop > low and run.start <= high and (part := _within(wanted, run))
+        ]
+        return found
 
 
 def _within(indices: Indices, held: range) -> Indices:
     part = indices[bisect_left(indices, held.start) : bisect_left(indices, held.stop)]
-    return _tidy(part) if isinstance(part, list) else part
+    return _tidy(part) if isinstance(part, tuple) else part

@@ -3,6 +3,7 @@
 Their tasks are built from the very instructions that a program runs. Any other layer's are counted.
 """
 
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class Image(NamedTuple):
     channels: int
 
 
+@lru_cache(maxsize=1_024)
 def image_of(shape: tuple[int, ...]) -> Image:
     """A tensor of one sample, with its channels on axis 1."""
     rows, columns = (1, 1, *shape[2:])[-2:]

@@ -76,12 +76,14 @@ class SweepPoint:
         figures = self.period.ns, self.latency_ns, self.energy_pj, self.area_mm2, self.cores
         return figures[MERITS.index(name)]
 
+    def mark(self, name: Merit) -> str:
+        """≥ for a figure that is only a lower bound, ≈ for an estimate, or else nothing."""
+        estimated = self.period is not None and self.period.status == "estimated"
+        return "≥" if name in self.at_least else "≈" * (estimated and name in ("period", "energy"))
+
     def in_words(self, name: Merit) -> str:
-        """A figure, marked if it is only an estimate or a lower bound."""
-        if self.period is None or (figure := self.merit(name)) is None:
-            return "unknown"
-        estimated = name in ("period", "energy") and self.period.status == "estimated"
-        return ("≥ " if name in self.at_least else "≈ " * estimated) + _WORDS[name](figure)
+        figure = self.merit(name)
+        return "unknown" if figure is None else f"{self.mark(name)} {_WORDS[name](figure)}".strip()
 
     def to_json(self) -> dict[str, Any]:
         figures = (

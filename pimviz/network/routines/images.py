@@ -1,6 +1,6 @@
 """The instructions of a layer that has no `obstacle`. Every box here is rows, columns and channels."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from itertools import groupby, product
 from math import prod
 
@@ -12,7 +12,7 @@ from pimviz.network.layers import Layer, LayerStep
 from pimviz.network.routines.multiplying import BIAS, IMAGE, MADE, multiplying, padded_span
 from pimviz.network.routines.routine import BOUNDS, Placed, Routine, Strided
 from pimviz.network.tiling import Cutter, Tile
-from pimviz.network.wiring import GLOBAL_POOLS, folded_step, has_bias, image_of, operand_of, tensor_shapes
+from pimviz.network.wiring import GLOBAL_POOLS, folded_step, has_bias, image_of, operand_of
 
 # The pieces in which a box of another layer's tensor arrives.
 Fetch = Callable[[str, Box], list[Placed]]
@@ -44,7 +44,8 @@ def _tapped(taps: Taps, outputs: range, tap: int) -> range:
 
 def _split(indices: range, size: int) -> tuple[range, range, range]:
     """Those before an axis of this size, on it, and past it."""
-    first, end = (len(range(indices.start, min(edge, indices.stop), indices.step)) for edge in (0, size))
+    start, stop, step = indices.start, indices.stop, indices.step
+    first, end = len(range(start, min(0, stop), step)), len(range(start, min(size, stop), step))
     return indices[:first], indices[first:end], indices[end:]
 
 
@@ -63,10 +64,11 @@ def _alike(taps: Taps, outputs: range, size: int) -> Iterator[tuple[range, range
 class ImageTask:
     """Adds to a task's routine. `tensors` says where each of the layer's own lies."""
 
-    def __init__(self, layer: Layer, box: Box, routine: Routine, fetch: Fetch) -> None:
-        self.layer, self.box, self.routine, self._fetch = layer, box, routine, fetch
+    def __init__(
+        self, layer: Layer, shapes: Mapping[str, tuple[int, ...]], box: Box, routine: Routine, fetch: Fetch
+    ) -> None:
+        self.layer, self._shapes, self.box, self.routine, self._fetch = layer, shapes, box, routine, fetch
         self.tensors: dict[str, Placed] = {}
-        self._shapes = tensor_shapes(layer)
 
     def _pieces(self, tensors: tuple[str, ...], box: Box, spread: bool = False) -> list[Placed]:
         """A box of some tensors that are joined along the channels. A single pixel may `spread` over it."""
@@ -77,16 +79,19 @@ class ImageTask:
             image = image_of(self._shapes[tensor])
             channels = _split(_moved(box[2], -first), image.channels)[1]
             one = spread and image[:2] == (1, 1)
-            for piece in self._fetch(tensor, (*((range(1),) * 2 if one else box[:2]), channels)):
-                place, strides = (box[:2], (0, 0, 1)) if one else (piece.box[:2], piece.strides)
-                pieces.append(Placed(piece.buffer, (*place, _moved(piece.box[2], first)), strides))
+            wanted = (*((range(1),) * 2 if one else box[:2]), channels)
+            for piece in self._fetch(tensor, wanted) if channels else ():
+                if one or first:
+                    place, strides = (box[:2], (0, 0, 1)) if one else (piece.box[:2], piece.strides)
+                    piece = Placed(piece.buffer, (*place, _moved(piece.box[2], first)), strides)
+                pieces.append(piece)
             first += image.channels
         return pieces
 
     def _operand(self, kernel: tuple[Taps, ...], held: Box) -> Placed:
         """The own op's input, in a buffer over the box `held`, with zeros beyond the image."""
         step, routine = self.layer.steps[0], self.routine
-        sizes = operand_of(self.layer, step)
+        sizes = image_of(self._shapes[step.sources[0][0]])
         needed = [_split(_under(kernel[axis], self.box[axis]), sizes[axis])[1] for axis in (0, 1)]
         pieces = self._pieces(step.sources[0], (*needed, held[2]))
         if len(pieces) == 1 and pieces[0].box == held:

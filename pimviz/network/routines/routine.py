@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -34,6 +34,11 @@ class Strided(NamedTuple):
     strides: tuple[int, ...]
 
 
+@lru_cache(maxsize=4_096)
+def _dense_strides(*shape: int) -> tuple[int, ...]:
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
 class Placed(NamedTuple):
     """A box of a tensor in a buffer. Its axes are in the order in which they are stored."""
 
@@ -43,12 +48,11 @@ class Placed(NamedTuple):
 
     @classmethod
     def dense(cls, buffer: Hashable, box: Box) -> "Placed":
-        strides = [1]
-        for indices in box[:0:-1]:
-            strides.append(strides[-1] * len(indices))
-        return cls(buffer, box, tuple(strides[::-1][: len(box)]))
+        return cls(buffer, box, _dense_strides(*map(len, box)))
 
     def part(self, box: Box) -> Strided:
+        if box == self.box:
+            return Strided(self.buffer, 0, self.strides)
         offset, strides = 0, []
         for own, wanted, stride in zip(self.box, box, self.strides, strict=True):
             offset += (wanted.start - own.start) // own.step * stride

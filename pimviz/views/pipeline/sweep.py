@@ -9,9 +9,10 @@ from pimviz.design.sweep.points import MERITS, Sweep, SweepPoint
 from pimviz.model.units import counted, listed
 from pimviz.pipeline.bounds.lower_bound import gap
 from pimviz.views.pipeline.decoding import rate_words, tokens_chart
+from pimviz.views.render.cells import Column, marked
 from pimviz.views.render.chart import Axis, Chart, Dot, Key, Label, Line, Mark, Pick, Point
 from pimviz.views.render.palette import CAUSE_COLOURS, FAINT, MUTED
-from pimviz.views.render.table import Column, Table
+from pimviz.views.render.table import Table
 from pimviz.views.render.ticks import figure_axis
 
 _FRONT = CAUSE_COLOURS["compute"]
@@ -22,14 +23,14 @@ _COLUMNS = (
     Column("status"),
     Column("period_ns", "Period", "ns"),
     Column("lower_bound_ns", kind="ns"),
-    Column("gap", "Gap", "share"),
-    Column("latency_ns", "Latency", "ns"),
-    Column("cores_used", "Cores used", "count"),
-    Column("on_front", "On the front", "count"),
+    Column("gap", "Gap", "share", 6),
+    Column("latency_ns", "Latency", "ns", 2),
+    Column("cores_used", "Cores used", "count", 5),
+    Column("on_front", "On the front", "count", 4),
     Column("target"),
-    Column("misfit", "Why not"),
-    Column("energy_pj", "Energy", "pj"),
-    Column("area_mm2", "Area (mm²)", "ratio"),
+    Column("misfit", "Why not", spare=7),
+    Column("energy_pj", "Energy", "pj", 1),
+    Column("area_mm2", "Area (mm²)", "ratio", 3),
 )
 
 
@@ -45,16 +46,24 @@ def sweep_table(sweep: Sweep) -> Table:
     for position, point in enumerate(sweep.points):
         figures: tuple[object, ...] = ("misfit", None, None, None, None, None)
         if period := point.period:
-            bound = point.lower_bound_ns
-            figures = (period.status, period.ns, bound, gap(period.ns, bound), point.latency_ns, point.cores)
+            bound, about = point.lower_bound_ns, point.mark("period")
+            times = marked(period.ns, about), bound, marked(gap(period.ns, bound), about), point.latency_ns
+            figures = (period.status, *times, point.cores)
         others = (
             int(position in sweep.front),
             point.target.name,
             point.misfit,
-            point.energy_pj,
-            point.area_mm2,
+            marked(point.energy_pj, point.mark("energy")),
+            marked(point.area_mm2, point.mark("area")),
         )
-        rows.append((*point.values.values(), *figures, *others, *[point.tokens_a_second] * decodes))
+        rows.append(
+            (
+                *point.values.values(),
+                *figures,
+                *others,
+                *[marked(point.tokens_a_second, point.mark("period"))] * decodes,
+            )
+        )
     tokens = [Column("tokens_a_second", "Tokens a second", "ratio")] * decodes
     return Table(front_words(sweep), [*(Column(name, name) for name in sweep.axes), *_COLUMNS, *tokens], rows)
 

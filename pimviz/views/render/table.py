@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pimviz.model.errors import InputError
 from pimviz.model.units import counted, listed
 from pimviz.model.validation import did_you_mean
-from pimviz.views.render.cells import Column as Column
-from pimviz.views.render.cells import Printed, aligned, html_table, notes_of, printed_columns
+from pimviz.views.render.cells import Column, Printed, aligned, html_table, notes_of, printed_columns
 from pimviz.views.render.fitting import Fitted, fitted
 from pimviz.views.render.latex import to_latex
 from pimviz.views.render.lengths import width_mm
