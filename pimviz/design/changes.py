@@ -78,7 +78,7 @@ def with_mappings(design: Design, mappings: Mappings, afresh: bool = True) -> De
         )
     changed = remade(design, design.target, {**design.mappings, **mappings})
     old = design.own_schedule()
-    schedule = placed_like(changed.graph, changed.target, design.graph, old, afresh)
+    schedule = placed_like(changed.graph, changed.target, design.graph, old, afresh, quick=True)
     if schedule.stages < old.stages:
         note = f"The {old.stages} stages could not hold this mapping, so they became {schedule.stages}."
         changed = replace(changed, notes=(*changed.notes, note))

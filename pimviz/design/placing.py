@@ -14,7 +14,7 @@ from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.pipeline.editing.edits import refit
 from pimviz.pipeline.editing.giving_back import with_cores_given_back
-from pimviz.pipeline.editing.joining import join_until_it_fits
+from pimviz.pipeline.editing.joining import check_packs_uncut, join_until_it_fits
 from pimviz.pipeline.editing.revision import Revision
 from pimviz.pipeline.evaluate import stage_bounds
 from pimviz.pipeline.initial.first_schedule import first_schedule
@@ -29,7 +29,7 @@ from pimviz.pipeline.problem import problem_of
 _PACKABLE = 0.95
 # Every stage is packed again only if that is this many times quicker.
 _WORTH_MOVING = 1.25
-# Cutting more tasks than this afresh takes too long to be a mere second choice.
+# Cutting more tasks than this afresh takes too long to try without good hope.
 _QUICKLY_CUT = 400
 
 
@@ -67,12 +67,13 @@ class _Placer:
         old_stages = old.task_stages(old_graph)
         inherited = np.where(ancestors < 0, 0, old_stages[ancestors])
         self.stage_of = self._without_back_edges(inherited)
+        self.fills_every_stage = len(np.unique(self.stage_of)) == self.stages
         self.rank = np.where(ancestors < 0, -1, np.argsort(old.task_order(old_graph))[ancestors])
-        cores = np.array([old.core_of.get(task.id, UNPINNED) for task in graph.tasks])
+        cores = np.array([old.core_of.get(task, UNPINNED) for task in graph.index])
         self.cores = np.where(labels[cores] == self.stage_of, cores, UNPINNED)
         before = {task.id: task.weights for task in old_graph.tasks}
         self.resized = np.array([before.get(task.id) != task.weights for task in graph.tasks])
-        self.pinned = np.array([task.id in old.pinned for task in graph.tasks]) & (self.cores != UNPINNED)
+        self.pinned = np.array([task in old.pinned for task in graph.index]) & (self.cores != UNPINNED)
         sources, ends = self.problem.edges["source"], self.problem.edges["target"]
         inside = self.stage_of[sources] == self.stage_of[ends]
         disordered = ends[inside & (self.rank[sources] > self.rank[ends])]
@@ -88,23 +89,25 @@ class _Placer:
         return stage_of
 
     def ways(self, joining: bool) -> Iterator[Callable[[], Schedule]]:
-        """Ways to a schedule, each of which moves more than the last. They raise DoesNotFit."""
-        if len(np.unique(self.stage_of)) == self.stages:
-            yield self._gentlest
-            yield partial(self._in_their_stages, gently=False)
+        """Ways to a schedule, each of which moves more than the last. They, and this, raise DoesNotFit."""
+        yield self._gentlest
+        yield partial(self._in_their_stages, gently=False)
+        if self.stages > 1:
             yield self._with_other_budgets
-            if joining:
-                yield self._with_fewer_cuts
+        if joining and len(self.graph.tasks) > _QUICKLY_CUT:
+            check_packs_uncut(self.graph, self.target)
+        if joining and self.stages > 1:
+            yield self._with_fewer_cuts
 
     def _gentlest(self) -> Schedule:
         """Taking cores may cost their stage so much that it is better to share all of them out again."""
         gentle = self._in_their_stages(gently=True)
+        if gentle.budgets == self.old.budgets or self.stages == 1:
+            return with_cores_given_back(self.graph, self.target, gentle, self.lost) if self.lost else gentle
         with suppress(DoesNotFit):
-            if gentle.budgets != self.old.budgets:
-                choices = gentle, self._with_other_budgets()
-                kept, dealt = map(self._bound_ns, choices)
-                return choices[kept > dealt * _WORTH_MOVING]
-        return with_cores_given_back(self.graph, self.target, gentle, self.lost) if self.lost else gentle
+            if self._bound_ns(gentle) > self._bound_ns(dealt := self._with_other_budgets()) * _WORTH_MOVING:
+                return dealt
+        return gentle
 
     def _in_their_stages(self, gently: bool) -> Schedule:
         """Pack the stages that have changed, `gently` around the tasks that can stay.
@@ -117,7 +120,11 @@ class _Placer:
         plan.stage_of_core[:], plan.core_of[:] = old.stage_of_core, self.cores
         plan.order[:] = np.lexsort((np.argsort(self.graph.order), self.rank, self.stage_of))
 
+        weights = np.bincount(self.stage_of, problem.tasks["own_weight"])
+
         def packs(stage: int) -> bool:
+            if weights[stage] > float(self.target.weight_capacity) * (plan.stage_of_core == stage).sum():
+                return False
             placed = (self.cores != UNPINNED) & (plan.stage_of_core[self.cores] == self.stage_of)
             for held in (placed, self.pinned | (placed & ~self.resized), self.pinned)[0 if gently else -1 :]:
                 plan.pins[:] = np.where(held, self.cores, UNPINNED)
@@ -195,17 +202,21 @@ class _Placer:
 
 
 def placed_like(
-    graph: Graph, target: Target, old_graph: Graph, old: Schedule, afresh: bool = True
+    graph: Graph, target: Target, old_graph: Graph, old: Schedule, afresh: bool = True, quick: bool = False
 ) -> Schedule:
-    """Tasks keep their cores if they can, and else their stages.
+    """Tasks keep their cores if they can, and else their stages. Raises DoesNotFit.
 
-    If the graph may be cut `afresh`, stages are joined before it comes to that. Raises DoesNotFit.
+    If the graph may be cut `afresh`, stages are joined before it comes to that. To be `quick`, a large graph
+    that joining does not fit is refused.
     """
 
     def ways() -> Iterator[Callable[[], Schedule]]:
         if len(old.stage_of_core) == target.cores:
             yield lambda: old
-            yield from _Placer(graph, target, old_graph, old).ways(joining=afresh)
+            if (placer := _Placer(graph, target, old_graph, old)).fills_every_stage:
+                yield from placer.ways(joining=afresh)
+                if quick and len(graph.tasks) > _QUICKLY_CUT:
+                    return
         if afresh:
             yield partial(refit, graph, target, old)
             yield partial(first_schedule, graph, target, SearchOptions.parse(dict(old.rules)))

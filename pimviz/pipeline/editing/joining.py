@@ -5,11 +5,29 @@ from itertools import pairwise
 
 import numpy as np
 
+from pimviz.model.errors import DoesNotFit
+from pimviz.model.graph import Graph
+from pimviz.model.schedule import Rules
+from pimviz.model.target import Target
+from pimviz.model.units import counted
 from pimviz.pipeline.editing.revision import Revision
 from pimviz.pipeline.packing.pack import least_budget
 from pimviz.pipeline.packing.placement import new_workspace
 from pimviz.pipeline.plan import blank_plan
 from pimviz.pipeline.problem import problem_of
+
+
+def check_packs_uncut(graph: Graph, target: Target) -> None:
+    """Raise DoesNotFit if the weights do not pack even as one stage, which wastes least."""
+    problem = problem_of(graph, target)
+    space = new_workspace(problem)
+    space.stage_of[:] = 0
+    if least_budget(problem, blank_plan(problem, Rules()), space, 0, target.cores) > target.cores:
+        raise DoesNotFit(
+            f"no way was found to pack {counted(sum(graph.weight_sizes.values()), target.weight_unit)} on "
+            f"{counted(target.cores, 'core')} of {target.weight_capacity:,}, in tiles of up to "
+            f"{graph.task_weights.max():,}: use smaller tiles, fewer copies or more cores."
+        )
 
 
 def join_until_it_fits(revision: Revision) -> None:
