@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from benchmarks.latency import timed
 from pimviz.app.server.warm_up import warm_up
 from pimviz.hardware.presets import PRESETS
-from tests.app.browser import PATIENCE_S, chromium, fresh_page, pimviz_command, serving
+from tests.app.browser import PATIENCE_S, chromium, free_port, fresh_page, pimviz_command, serving
 from tests.app.explorer import Explorer
 from tests.support import SHARED
 
@@ -46,21 +46,27 @@ def until(page, selector):
     page.wait_for_function(found, arg=selector, timeout=PATIENCE_S * 1000)
 
 
-def start_up(browser):
-    """The browser is open already. The first run, which fills its cache and Python's, is not counted."""
-    times, port = [], None
+def first_picture(page, port):
     # An installed package has its bytecode.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    with fresh_page(browser, *WINDOW) as page:
-        for _ in range(6):
-            began = time.perf_counter()
-            with serving(pimviz_command(), port, env=environment) as served:
-                port = int(served.url.rpartition(":")[2])
-                page.goto(served.url, wait_until="commit")
-                until(page, "[data-view=timeline] canvas[data-paints]")
-                times.append(since(began))
-                page.goto("about:blank")
-    row("From `pimviz` to the first picture", times[1:], "2,000 ms")
+    began = time.perf_counter()
+    with serving(pimviz_command(), port, env=environment) as served:
+        page.goto(served.url, wait_until="commit")
+        until(page, "[data-view=timeline] canvas[data-paints]")
+        taken = since(began)
+        page.goto("about:blank")
+    return taken
+
+
+def start_up(browser):
+    """The browser is open already. The first run, which fills Python's cache, is not counted."""
+    port, new, again = free_port(), [], []
+    for _ in range(8):
+        with fresh_page(browser, *WINDOW) as page:
+            new.append(first_picture(page, port))
+            again.append(first_picture(page, port))
+    row("From `pimviz` to the first picture", again[1:], "2,000 ms")
+    row("The same, in a browser that has never seen the page", new[1:], "2,000 ms")
 
 
 def upload(app, model):

@@ -63,7 +63,7 @@ def serving(command, port=None, **options):
             while not _is_listening(port):
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError("the server did not start")
-                time.sleep(0.05)
+                time.sleep(0.01)
             yield Served(f"http://127.0.0.1:{port}", process.pid)
         finally:
             process.kill()

@@ -58,10 +58,9 @@ class Loader:
         self._asked.set()
         # Every run has this slot, so that what follows keeps its place.
         with st.empty():
-            if not self._launch.done():
-                preload_modules("status", "board", "timeline", "controls")
-            launch = self._launch.result()
-            st.empty()
+            if not self._ran.is_set():
+                preload_modules()
+        launch = self._launch.result()
         from pimviz.app.main import main
 
         main(launch)

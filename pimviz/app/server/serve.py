@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
+from starlette.responses import FileResponse
 from starlette.routing import WebSocketRoute
 from streamlit.url_util import make_url_path
 
@@ -36,6 +37,8 @@ def explorer(launch: "Launch | None" = None, address: str | None = None) -> dict
     """Set Streamlit's options, and give the arguments of `st.App`."""
     configure(address)
     most_bytes()
+    # Each chunk waits its turn behind the engine's import, and Streamlit's page is over 2 MB.
+    FileResponse.chunk_size = 4 << 20
     loader, path = Loader(launch), make_url_path(st.get_option("server.baseUrlPath"), CHANNEL)
     return {
         "script_path": partial(Loader.script, loader),
