@@ -14,7 +14,7 @@ from pimviz.app.state.document import redo, remember, undo
 from pimviz.app.state.opening import open_sample
 from pimviz.app.state.pipeline import edits, sweeping
 from pimviz.app.state.pipeline.document import PipelineDocument
-from pimviz.app.state.pipeline.mapping import MappingHold, set_mapping
+from pimviz.app.state.pipeline.mapping import MappingHold, map_blocks_alike, set_mapping
 from pimviz.app.state.pipeline.previews import CutHold, PreviewQuestion
 from pimviz.app.state.pipeline.searching import BackgroundSearch, optimise, resume_search
 from pimviz.app.state.pipeline.shipped import shipped_project
@@ -80,6 +80,17 @@ def test_setting_a_mapping_back_restores_its_schedule_and_a_preview_states_no_ot
     edits.set_buffers(document, 3)
     set_mapping(document, layer, "copies", copies)
     assert document.now.entry.schedule.buffers == 3
+
+
+def test_one_blocks_mapping_is_given_to_the_same_layer_of_the_others():
+    document = open_sample("decoder")
+    start = document.now.design
+    first, *twins = [layer.name for layer in start.network.layers if layer.name.endswith(".up")]
+    set_mapping(document, first, "tile", (128, 128))
+    map_blocks_alike(document, first)
+    now = document.now.design.mappings
+    assert twins and {name for name in now if now[name] != start.mappings[name]} == {first, *twins}
+    assert {now[name].tile for name in twins} == {(128, 128)}
 
 
 def test_a_refused_edit_and_an_empty_one_change_nothing():

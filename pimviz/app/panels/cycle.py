@@ -29,7 +29,7 @@ def periodic_panel(graph: PeriodicGraph, ratio: CycleRatio, *, key: str = "perio
 
 def _show(view: CycleView, key: str, height: int) -> None:
     ring = ring_chart(view)
-    fields = "title", "note", "units", "parts", "entries", "steps", "layers"
+    fields = "title", "note", "findings", "parts", "entries", "steps", "layers"
     data = {name: getattr(view, name) for name in fields}
     stage_keys = [entry for entry in ring.legend if entry.shape == "line"]
     mount("cycle", data | {"ring": chart_data(ring), "stage_keys": stage_keys, "height": height}, key=key)

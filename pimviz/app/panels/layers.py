@@ -7,6 +7,8 @@ from pimviz.app.server.mount import mount
 from pimviz.app.state.pipeline.document import PipelineDocument
 from pimviz.app.state.pipeline.mapping import set_mapping
 from pimviz.model.units import format_ns, format_pj
+from pimviz.views.layers.blocks import heaviest
+from pimviz.views.layers.critical import blocks_sentence
 from pimviz.views.layers.rows import LayerRow
 from pimviz.views.render.palette import CAUSE_COLOURS, LAYER_COLOURS, stage_colour
 
@@ -49,6 +51,9 @@ def layers_data(document: PipelineDocument) -> dict[str, object]:
         tasks[task.layer or task.id].append(task.id)
     rows = now.outcome.layers()
     cells = [_cells(row, place, design.copies.get(row.name, 1)) for place, row in enumerate(rows)]
+    labels, shares = [row.label for row in rows], [sum(row.critical) for row in rows]
+    leaders = next((each.layers for each in heaviest(labels, shares)), [0])
+    estimated = "The shares are estimated. " * (not now.evaluation.timing.critical_cycle.exact)
     most = {key: max(own[key][0] or 0 for own in cells) for key in _COLUMNS}
     return {
         "document": document.id,
@@ -77,7 +82,8 @@ def layers_data(document: PipelineDocument) -> dict[str, object]:
         ],
         "causes": CAUSE_COLOURS.items(),
         "window_colours": LAYER_COLOURS,
-        "note": "" if now.evaluation.timing.critical_cycle.exact else "The shares are estimated.",
+        "note": estimated + blocks_sentence(labels, shares),
+        "leader": rows[max(leaders, key=shares.__getitem__)].name,
         "heights": (230, TALL),
     }
 

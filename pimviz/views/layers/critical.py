@@ -1,5 +1,7 @@
 """The critical cycle by layer, as a chart and in a sentence."""
 
+from collections.abc import Sequence
+
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.timing.engine.spans import CAUSES
 from pimviz.views.layers.blocks import heaviest
@@ -10,7 +12,7 @@ from pimviz.views.render.framing import SCREEN, Framing
 from pimviz.views.render.palette import CAUSE_COLOURS, MUTED
 from pimviz.views.render.text import fitted_names
 
-_PITCH = 15
+_PITCH, _NAMED = 15, 3
 
 
 def leading_layer(evaluation: Evaluation) -> str:
@@ -25,6 +27,13 @@ def leading_layer(evaluation: Evaluation) -> str:
     about = "≈ " * (not evaluation.timing.critical_cycle.exact)
     blocks = f", over {len(layers):,} blocks" * (len(layers) > 1)
     return f"Of the layers, {label} takes most ({about}{shares[layers].sum():.0%}{blocks})."
+
+
+def blocks_sentence(labels: Sequence[str], shares: Sequence[float]) -> str:
+    """The layers that take most when those of repeated blocks count together, if any of them are such."""
+    leaders = heaviest(labels, shares)[:_NAMED]
+    named = [f"{each.label} {sum(shares[at] for at in each.layers):.0%}" for each in leaders]
+    return f"Summed over blocks: {', '.join(named)}." * any(each.layers[1:] for each in leaders)
 
 
 def critical_chart(evaluation: Evaluation, framing: Framing = SCREEN) -> Chart:

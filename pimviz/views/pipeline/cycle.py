@@ -15,6 +15,7 @@ from pimviz.pipeline.compute_split import compute_shares
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.timing.engine.spans import CAUSES
 from pimviz.timing.ratio.solver import CycleRatio
+from pimviz.views.layers.critical import blocks_sentence
 from pimviz.views.layers.owners import critical_shares, layers_of_steps, owners_of
 from pimviz.views.render.chart import Area, Axis, Chart, Key, Label, Line, Mark, Pick, Point
 from pimviz.views.render.palette import CAUSE_COLOURS, GRID, MUTED, PAPER, Colour, stage_colour
@@ -84,8 +85,8 @@ class CycleView:
     stages: Sequence[tuple[float, float, int]] = ()
     # The largest first.
     layers: Sequence[LayerPart] = ()
-    # What the compute is spent on, in a sentence.
-    units: str = ""
+    # What the compute is spent on, and which repeated layers take most.
+    findings: str = ""
 
 
 def _arcs(lengths: NDArray[np.float64], parts: NDArray[np.int64]) -> list[Arc]:
@@ -160,6 +161,7 @@ def critical_cycle(result: Result) -> CycleView:
             layer_of[at],
         )
 
+    blocks = blocks_sentence([each.label for each in layers], [each.share for each in layers])
     whole = format_ns(float(lengths.sum()))
     if not total:
         note = "A sample takes no time, so no cycle limits the period."
@@ -186,7 +188,7 @@ def critical_cycle(result: Result) -> CycleView:
         note,
         _stages(lengths, np.array(schedule.stage_of_core)[steps.core]) if schedule else (),
         layers,
-        _units(result),
+        f"{_units(result)} {blocks}".strip(),
     )
 
 

@@ -10,15 +10,17 @@ from pimviz.app.state.commands import command
 from pimviz.app.state.pipeline.document import PipelineDocument
 from pimviz.app.state.pipeline.previews import HOLDS, Answer, Hold, PreviewQuestion
 from pimviz.app.state.pipeline.snapshot import EntryResults, Snapshot
+from pimviz.design.changes import with_mappings
 from pimviz.design.design import Design
 from pimviz.design.mapping.choices import changed, values_of
 from pimviz.model.errors import InputError
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted, format_ns, listed
 from pimviz.model.validation import Name, Record
-from pimviz.network.layers import Network
+from pimviz.network.layers import Layer, Network
 from pimviz.network.mapping import Mappings
 from pimviz.network.tiling import crossbars_of, with_tiles
+from pimviz.views.layers.blocks import alike_layers
 from pimviz.views.layers.matrix import matrix_picture
 
 # Each field of a mapping on screen, with what it does.
@@ -86,6 +88,37 @@ def set_mapping(document: PipelineDocument, layer: Name, field: Name, value: Any
         document.attach(_MappingEdits({**(document.attached(_MappingEdits) or {}), number: entry.number}))
 
 
+def _unlike_twins(now: Snapshot, name: str) -> list[str]:
+    """The same layer of the other blocks, where it has the same size but another mapping."""
+    network, labels, mappings = _network(now.design), now.design.graph.layer_labels, now.tiled_mappings
+    names, own = list(labels), network.layer(name)
+    groups = ([names[at] for at in each.layers] for each in alike_layers(list(labels.values())))
+
+    def size(layer: Layer) -> object:
+        return (
+            layer.op,
+            layer.shape,
+            layer.sliding,
+            layer.matrix and (layer.matrix.groups, layer.matrix.height),
+        )
+
+    twins = (twin for group in groups if own.name in group for twin in group if twin in mappings)
+    return [
+        twin
+        for twin in twins
+        if size(network.layer(twin)) == size(own) and mappings[twin] != mappings[own.name]
+    ]
+
+
+@command("mapping")
+def map_blocks_alike(document: PipelineDocument, layer: Name) -> None:
+    now = document.now
+    twins, mappings = _unlike_twins(now, layer), now.tiled_mappings
+    alike = dict.fromkeys(twins, mappings[_network(now.design).layer(layer).name])
+    label = f"Map {counted(len(twins), 'other block')} like {now.design.graph.layer_labels.get(layer, layer)}"
+    document.edit(label, with_mappings(now.design, {**mappings, **alike}) if twins else now.design)
+
+
 def _thinned(values: list[Any], present: object) -> list[Any]:
     """Those next to the present value, and others evenly spread."""
     at, step = values.index(present), -(-len(values) // (_MOST_CHOICES - 5))
@@ -129,6 +162,7 @@ class MappingHold(Hold):
             "field": self.field,
             "values": [(value, _words(value)) for value in self.values],
             "present": self.present,
+            "twins": len(_unlike_twins(self.now, self.layer.name)),
             "matrix": asdict(matrix_picture(self.layer, self.mapping, self.now.design.target)),
         }
 

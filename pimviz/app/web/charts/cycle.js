@@ -151,7 +151,7 @@ export default define(({ root, signal, memory }) => {
         cycle.layers.length > 0 && el("span", { class: "choices" }, totals("Layers", true), totals("Causes", false)),
       ),
       el("div", { class: "muted note" }, cycle.note),
-      cycle.units ? el("div", { class: "note" }, cycle.units) : "",
+      cycle.findings ? el("div", { class: "note" }, cycle.findings) : "",
       ...(byLayer
         ? [
             el(

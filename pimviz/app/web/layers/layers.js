@@ -23,11 +23,11 @@ export default define((host) => {
   const editor = mappingEditor(side, host);
   let data, theme, nameRoom;
 
-  /** The selected layer, or that of the selected task, or else the one that takes most of the critical cycle. */
+  /** The selected layer, or that of the selected task, or else the one that the headline names. */
   const chosen = () => {
     const { layer, task } = selected();
     const own = data.rows.find((row) => (layer === null ? row.tasks.includes(task) : row.name === layer));
-    return own ?? data.rows.reduce((best, row) => (row.cells.critical[0] > best.cells.critical[0] ? row : best));
+    return own ?? data.rows.find((row) => row.name === data.leader);
   };
 
   const heading = ({ key, text, about, bar }) => {

@@ -1,6 +1,7 @@
 // One layer's mapping. Pointing at a choice shows its period at the top of the page, and a click applies it.
 import { previews } from "../board/board_previews.js";
 import { clamp, el, onceAFrame } from "../drawing/dom.js";
+import { counted } from "../drawing/units.js";
 import { command, isSettled } from "../page/outbox.js";
 import { select, selected } from "../page/selection.js";
 import { showTrial } from "../page/trial.js";
@@ -11,8 +12,9 @@ const STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, Home: -
 
 /** Gives `show(row, data, theme)`. */
 export function mappingEditor(root, { signal, memory }) {
-  const [title, fields, matrix] = [
+  const [title, blocks, fields, matrix] = [
     el("div", { class: "title" }),
+    el("span", { class: "blocks" }),
     el("div", { class: "toolbar" }),
     el("div", { class: "matrix" }),
   ];
@@ -48,14 +50,18 @@ export function mappingEditor(root, { signal, memory }) {
     drawSoon();
   }
 
-  function apply() {
+  function give(name, values) {
     const { document, version, revision, locked } = host.data;
-    if (tried === null || tried === opened.present || applied || locked || oracle.answer(tried).misfit) return;
+    if (applied || locked) return;
     applied = true;
     // The table is sorted anew, and the editor must stay with this layer.
     if (selected().layer !== row.name) select({ layer: row.name });
-    const values = { layer: row.name, field: opened.field, value: opened.values[tried][0] };
-    command("set_mapping", values, { document, seen: isSettled(version) ? revision : null });
+    command(name, { layer: row.name, ...values }, { document, seen: isSettled(version) ? revision : null });
+  }
+
+  function apply() {
+    if (tried === null || tried === opened.present || oracle.answer(tried).misfit) return;
+    give("set_mapping", { field: opened.field, value: opened.values[tried][0] });
   }
 
   function drawFields() {
@@ -72,7 +78,17 @@ export function mappingEditor(root, { signal, memory }) {
         el("b", {}, value),
       );
     };
+    const everywhere = el(
+      "button",
+      {
+        class: "button",
+        title: "Give this mapping to the same layer of the other blocks",
+        onclick: () => give("map_blocks_alike", {}),
+      },
+      `Use in ${counted(opened.twins ?? 0, "other block")}`,
+    );
     fields.replaceChildren(...(opened.fields ?? []).map(button));
+    blocks.replaceChildren(opened.twins && !host.data.locked ? everywhere : "");
     if (focused) fields.querySelector("[aria-pressed=true]")?.focus();
     const [, label, about] = opened.fields?.find(([field]) => field === opened.field) ?? [];
     const how = host.data.locked ? "Mappings are locked here." : "Point to try, click to apply.";
@@ -115,7 +131,8 @@ export function mappingEditor(root, { signal, memory }) {
     [subject, opened, tried, applied] = [wanted, null, null, false];
     root.ariaBusy = true;
     showTrial(null);
-    title.replaceChildren(el("b", {}, row.cells.layer[1]), el("span", { class: "muted" }, row.about));
+    blocks.replaceChildren();
+    title.replaceChildren(el("b", {}, row.cells.layer[1]), el("span", { class: "muted" }, row.about), blocks);
     if (row.mapped) return oracle.begin("mapping", { layer: row.name, field: memory.field ?? null }, []);
     oracle.end();
     opened = { misfit: "Only the layers of an ONNX model have mappings." };
