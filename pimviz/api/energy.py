@@ -8,7 +8,7 @@ from pimviz.pipeline.evaluate import Evaluation
 from pimviz.pipeline.search.result import SearchResult
 from pimviz.timing.instructions.result import InstructionTiming
 from pimviz.views.energy.tables import layer_energy_table, parts_table
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.table import Table
 
 
 def energy(

@@ -15,7 +15,7 @@ from pimviz.model.kinds import SCHEDULABLE, FileKind
 from pimviz.network.layers import Names
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.pipeline.search.result import SearchResult
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.table import Table
 from pimviz.views.results import Result
 from pimviz.views.tables import gains_table
 

@@ -13,7 +13,7 @@ from pimviz.pipeline.evaluate import Evaluation
 from pimviz.views.catalogue import timed
 from pimviz.views.layers.tables import layers_table
 from pimviz.views.pipeline.compare import Comparison
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.table import Table
 from pimviz.views.tables import figures_table, tables_of
 
 

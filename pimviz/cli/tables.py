@@ -12,7 +12,7 @@ from pimviz.cli.saving import write
 from pimviz.model.units import listed
 
 if TYPE_CHECKING:
-    from pimviz.views.render.table import Table
+    from pimviz.views.render.tabular.table import Table
 
 Columns = Annotated[str | None, Option(metavar="A,B", help="Only these columns, as the CSV names them.")]
 Sort = Annotated[str | None, Option(metavar="COLUMN", help="Sort by this column, the largest first.")]
@@ -38,8 +38,8 @@ def write_table(table: "Table", csv: Path | None, latex: Path | None, width: str
 
 def show_table(table: "Table") -> None:
     """No name is ever broken: a terminal gets fewer columns, and a file longer lines."""
-    from pimviz.views.render.cells import aligned, notes_of
-    from pimviz.views.render.fitting import most_important
+    from pimviz.views.render.tabular.cells import aligned, notes_of
+    from pimviz.views.render.tabular.fitting import most_important
 
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _REDIRECTED
     shown = [each._replace(texts=list(map(printable, each.texts))) for each in table.shown]

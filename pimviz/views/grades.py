@@ -4,10 +4,10 @@ from collections import Counter
 
 from pimviz.teaching.figures import MEASURES
 from pimviz.teaching.grading import Grade, Grading
-from pimviz.views.render.cells import Column
 from pimviz.views.render.chart import Axis, Chart, Dot, Key, Label, Line, Mark, Pick
 from pimviz.views.render.palette import CAUSE_COLOURS, DANGER, FAINT, INK, MUTED, Colour
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.cells import Column
+from pimviz.views.render.tabular.table import Table
 
 _BINS = 48
 _PASSED = CAUSE_COLOURS["compute"]

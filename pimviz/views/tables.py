@@ -12,8 +12,8 @@ from pimviz.views.energy.words import bounds_note, energy_mark, unknown_words
 from pimviz.views.layers.rows import layer_rows
 from pimviz.views.layers.tables import CRITICAL_NOTE, blocks_table, has_blocks, layers_table
 from pimviz.views.pipeline.compare import Comparison
-from pimviz.views.render.cells import Column, marked
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.cells import Column, marked
+from pimviz.views.render.tabular.table import Table
 from pimviz.views.results import Result, power_in, timing_of
 
 

@@ -1,6 +1,7 @@
 """Changing a design's graph, mappings and target."""
 
 import json
+from contextvars import copy_context
 
 import pytest
 
@@ -11,6 +12,8 @@ from pimviz.design.edits import GraphEdits
 from pimviz.design.project import Project
 from pimviz.design.targets import resized
 from pimviz.hardware.residency import check_schedule
+from pimviz.model.errors import DoesNotFit
+from pimviz.model.pausing import PAUSE
 from pimviz.network.mapping import LayerMapping
 from pimviz.network.tasks import _maker_of
 from pimviz.pipeline.editing import graph_edits
@@ -131,6 +134,25 @@ def test_stages_that_cannot_hold_a_mapping_are_joined_no_more_than_they_must_be(
     # Five copies need two more cores, and each join frees one.
     more = with_copies(design, next(each.name for each in layers.layers if each.matrix), 5)
     assert more.schedule.stages == 4 and "6 stages could not hold" in more.notes[0]
+
+
+def test_a_large_graph_whose_tiles_cannot_pack_is_refused_without_a_search(monkeypatch):
+    # Five tiles of 3 crossbars are fewer than the chip's 16, but each takes a core of its own.
+    layers = network("float[1,10,4] x", "y = MatMul(x, w)", w=(4, 12))
+    name = next(each.name for each in layers.layers if each.matrix)
+    design = pimviz.convert(layers, chip(cores=4, capacity=4), replicate=False).scheduled()
+    monkeypatch.setattr("pimviz.design.placing._QUICKLY_CUT", 0)
+    monkeypatch.setattr("pimviz.design.placing.first_schedule", None)
+    with pytest.raises(DoesNotFit, match="pack 15 crossbars on 4 cores of 4, in tiles of up to 3"):
+        with_mapping(design, name, LayerMapping(copies=5, tile=(4, 12)))
+
+
+def test_work_in_the_background_can_give_way_before_each_task(design):
+    pauses, context = [], copy_context()
+    context.run(PAUSE.set, lambda: pauses.append(None))
+    _maker_of.cache_clear()
+    changed = context.run(with_copies, design, LAYER, 7)
+    assert len(pauses) >= len(changed.graph.tasks)
 
 
 def test_chips_of_one_shape_share_their_tasks_but_not_their_costs(design):

@@ -52,6 +52,15 @@ def test_samples_have_the_counts_of_real_exports(name, crossbars, macs):
     assert (made.crossbars, made.macs) == (crossbars, macs)
 
 
+def test_an_interrupt_gives_the_best_mappings_so_far_and_says_so():
+    def interrupt(done, _):
+        if done:
+            raise KeyboardInterrupt
+
+    design = convert(two_convolutions(), chip(capacity=32), progress=interrupt)
+    assert design.notes[-1].startswith("Interrupted") and design.evaluate().timing.period.ns > 0
+
+
 def test_each_objective_wins_on_its_own_figure():
     net, target = two_convolutions(), PRESETS["mini16"]
     period, latency = (

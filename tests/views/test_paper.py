@@ -23,10 +23,10 @@ from pimviz.timing.engine.spans import Kind
 from pimviz.views.layers.critical import critical_chart, leading_layer
 from pimviz.views.pipeline.compare import compare, whole_timeline
 from pimviz.views.pipeline.stages_chart import stages_chart
-from pimviz.views.render.cells import Column
 from pimviz.views.render.chart import Box, Label
 from pimviz.views.render.framing import Framing
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.cells import Column
+from pimviz.views.render.tabular.table import Table
 from pimviz.views.render.text import fitted_names
 from pimviz.views.timeline.bars_chart import bars_chart
 from pimviz.views.timeline.by_layer import by_layer

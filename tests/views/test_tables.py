@@ -9,8 +9,8 @@ import pytest
 import pimviz
 from pimviz.cli import main
 from pimviz.hardware.figures import figures_of
-from pimviz.views.render.cells import Column
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.cells import Column
+from pimviz.views.render.tabular.table import Table
 from tests.views.cases import HOSTILE, five_tasks, resnet, swept
 
 ODD = Table(

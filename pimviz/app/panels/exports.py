@@ -15,8 +15,8 @@ from pimviz.model.errors import PimvizError
 from pimviz.model.target import Target
 from pimviz.views.catalogue import TIMELINES, timed
 from pimviz.views.pipeline.compare import Comparison
-from pimviz.views.render.cells import html_table
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.cells import html_table
+from pimviz.views.render.tabular.table import Table
 from pimviz.views.tables import tables_of
 from pimviz.views.timeline.zoom import MOST_EXPORTED
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from math import ceil, inf
 from typing import NamedTuple
@@ -304,4 +305,5 @@ def choose_mappings(
     except KeyboardInterrupt:
         if not found:
             raise
+        return replace(found[-1], notes=("Interrupted. These are the best mappings so far.",))
     return found[-1]

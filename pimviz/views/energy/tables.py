@@ -6,8 +6,8 @@ from pimviz.model.graph import Task
 from pimviz.model.parts import PART_WORDS, PARTS, Part
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.views.energy.words import bounds_note, left_out
-from pimviz.views.render.cells import Column, marked
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.cells import Column, marked
+from pimviz.views.render.tabular.table import Table
 
 _PART_COLUMNS = (
     Column("part", "Part"),

@@ -8,8 +8,8 @@ from pimviz.timing.engine.spans import CAUSES
 from pimviz.views.energy.words import bounds_note, unknown_words
 from pimviz.views.layers.blocks import alike_layers, heaviest
 from pimviz.views.layers.rows import LayerRow, layer_rows
-from pimviz.views.render.cells import Column, marked
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.cells import Column, marked
+from pimviz.views.render.tabular.table import Table
 
 CRITICAL_NOTE = "Critical is the share of the critical cycle."
 

@@ -9,10 +9,10 @@ from pimviz.design.sweep.points import MERITS, Sweep, SweepPoint
 from pimviz.model.units import counted, listed
 from pimviz.pipeline.bounds.lower_bound import gap
 from pimviz.views.pipeline.decoding import rate_words, tokens_chart
-from pimviz.views.render.cells import Column, marked
 from pimviz.views.render.chart import Axis, Chart, Dot, Key, Label, Line, Mark, Pick, Point
 from pimviz.views.render.palette import CAUSE_COLOURS, FAINT, MUTED
-from pimviz.views.render.table import Table
+from pimviz.views.render.tabular.cells import Column, marked
+from pimviz.views.render.tabular.table import Table
 from pimviz.views.render.ticks import figure_axis
 
 _FRONT = CAUSE_COLOURS["compute"]

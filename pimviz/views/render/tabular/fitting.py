@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from pimviz.model.labels import container_of, initialled
 from pimviz.model.units import counted, listed
-from pimviz.views.render.cells import Column, Printed, mark_of, marked, notes_of, printed_columns
-from pimviz.views.render.type_widths import POINTS_A_MM, points
+from pimviz.views.render.tabular.cells import Column, Printed, mark_of, marked, notes_of, printed_columns
+from pimviz.views.render.tabular.type_widths import POINTS_A_MM, points
 
 GAP = 6.0  # the least between two columns, in points
 _MOST_ROWS, _KEPT_ROWS = 30, 20

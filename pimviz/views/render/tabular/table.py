@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Self
 from pimviz.model.errors import InputError
 from pimviz.model.units import counted, listed
 from pimviz.model.validation import did_you_mean
-from pimviz.views.render.cells import Column, Printed, aligned, html_table, notes_of, printed_columns
-from pimviz.views.render.fitting import Fitted, fitted
-from pimviz.views.render.latex import to_latex
 from pimviz.views.render.lengths import width_mm
+from pimviz.views.render.tabular.cells import Column, Printed, aligned, html_table, notes_of, printed_columns
+from pimviz.views.render.tabular.fitting import Fitted, fitted
+from pimviz.views.render.tabular.latex import to_latex
 
 if TYPE_CHECKING:
     from pandas import DataFrame

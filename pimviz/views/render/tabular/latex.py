@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pimviz.views.render.cells import Printed
-from pimviz.views.render.fitting import GAP, Fitted, heading_lines, widths_of
-from pimviz.views.render.type_widths import points
+from pimviz.views.render.tabular.cells import Printed
+from pimviz.views.render.tabular.fitting import GAP, Fitted, heading_lines, widths_of
+from pimviz.views.render.tabular.type_widths import points
 
 _TEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
