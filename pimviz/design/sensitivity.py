@@ -6,16 +6,18 @@ from functools import cache
 
 import numpy as np
 
-from pimviz.design.changes import chosen_again, with_target
+from pimviz.design.changes import chosen_again, kept_rules, with_target
 from pimviz.design.convert import OnSteps
 from pimviz.design.design import Design, TimedDesign
 from pimviz.design.targets import grown
 from pimviz.hardware.improvements import Improvement, improvements
 from pimviz.model.errors import PimvizError
 from pimviz.model.program import Op
+from pimviz.pipeline.search.guided import Search
 from pimviz.timing.simulate import simulate
 
 _CLEARLY = 0.005
+_MENDING_BUDGETS = (10, 30, 100)
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,9 @@ class Gain:
     estimated: bool = False
     periods: str = ""  # before and after, in words
     refusal: str | None = None
-    # The period of `design`, if that is longer than the one that the gain is for.
+    # The period of `design`, if that is longer than `period_ns`, which the gain is for.
     relisted: str | None = None
+    period_ns: float = 0.0
 
 
 def _figures(timed: TimedDesign) -> tuple[float | None, ...]:
@@ -76,8 +79,22 @@ def _priced_gain(improvement: Improvement, before: TimedDesign) -> Gain:
     after = with_target(before.design, improvement.target).evaluate()
     kept = _same_program(before, after)
     if kept and kept.timing.period.ns < after.timing.period.ns * (1 - _CLEARLY):
-        return replace(_gain(improvement, before, kept), relisted=str(after.timing.period))
+        gain = _gain(improvement, before, kept)
+        return replace(
+            gain, estimated=True, relisted=str(after.timing.period), period_ns=kept.timing.period.ns
+        )
     return _gain(improvement, before, after)
+
+
+def mended(design: Design, period_ns: float) -> Design:
+    """The first schedule with about this period that ever longer searches find, or else the best."""
+    schedule = design.own_schedule()
+    for budget in _MENDING_BUDGETS:
+        options = kept_rules(design).replace(**dict(schedule.rules), budget=budget, stages=schedule.stages)
+        best = Search(design.graph, design.target, options, schedule).run().evaluation
+        if best.timing.period.ns <= period_ns * (1 + _CLEARLY):
+            break
+    return design.with_schedule(best.schedule)
 
 
 def gains(timed: TimedDesign, progress: OnSteps | None = None) -> Iterator[Gain]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pimviz.design.design import design_in
 from pimviz.design.sensitivity import Gain
 from pimviz.hardware.power import Power
+from pimviz.model.units import listed
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.pipeline.summary import summarise
 from pimviz.views.energy.tables import parts_table
@@ -205,12 +206,14 @@ def gains_table(gains: Iterable[Gain]) -> Table:
         for about in ["≈" * gain.estimated]
     ]
     note = "Where a figure changes which mappings fit, both chips are mapped again."
-    return Table(
-        "What matters", columns, rows, note * any(gain.improvement.maps_again for gain in ordered), "figure"
-    )
+    notes = [note] * any(gain.improvement.maps_again for gain in ordered)
+    if kept := [gain.improvement.label for gain in ordered if gain.relisted]:
+        slower = "since the one that pimviz makes for that chip is slower"
+        notes.append(f"For {listed(kept, len(kept))}, the transfers keep their order, {slower}.")
+    return Table("What matters", columns, rows, " ".join(notes), "figure")
 
 
 def remark(gain: Gain) -> str:
     words = [f"both mapped again: {gain.periods}"] * gain.improvement.maps_again
-    words += [f"with the transfers in their old order; listed anew, {gain.relisted}"] * bool(gain.relisted)
+    words += ["with the present order of transfers"] * bool(gain.relisted)
     return gain.refusal or ", ".join(words + ["estimated"] * gain.estimated)

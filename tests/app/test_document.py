@@ -14,7 +14,7 @@ from pimviz.app.state.document import redo, remember, undo
 from pimviz.app.state.opening import open_sample
 from pimviz.app.state.pipeline import edits, sweeping
 from pimviz.app.state.pipeline.document import PipelineDocument
-from pimviz.app.state.pipeline.mapping import MappingHold, map_blocks_alike, set_mapping
+from pimviz.app.state.pipeline.mapping import MappingHold, map_blocks_alike, set_copies, set_mapping
 from pimviz.app.state.pipeline.previews import CutHold, PreviewQuestion
 from pimviz.app.state.pipeline.searching import BackgroundSearch, optimise, resume_search
 from pimviz.app.state.pipeline.shipped import shipped_project
@@ -75,6 +75,10 @@ def test_setting_a_mapping_back_restores_its_schedule_and_a_preview_states_no_ot
     for count in (2 * copies, copies + 1, copies):
         set_mapping(document, layer, "copies", count)
     assert document.now.design == start.design and len(labels(document)) == 4
+    # Typing a number gives what the curve showed for it.
+    shown = hold.bound(hold.present + 1)[1].design
+    set_copies(document, layer, shown.copies[layer])
+    assert document.now.design == shown
     # Another edit in between must not be lost.
     set_mapping(document, layer, "copies", 2 * copies)
     edits.set_buffers(document, 3)
@@ -91,6 +95,9 @@ def test_one_blocks_mapping_is_given_to_the_same_layer_of_the_others():
     now = document.now.design.mappings
     assert twins and {name for name in now if now[name] != start.mappings[name]} == {first, *twins}
     assert {now[name].tile for name in twins} == {(128, 128)}
+    set_mapping(document, first, "tile", start.mappings[first].tile)
+    map_blocks_alike(document, first)
+    assert document.now.design == start
 
 
 def test_a_refused_edit_and_an_empty_one_change_nothing():

@@ -12,6 +12,7 @@ from pimviz.app.state.document import remember, undo
 from pimviz.app.state.launch import Launch
 from pimviz.app.state.opening import open_sample
 from pimviz.app.state.pipeline import edits
+from pimviz.app.state.pipeline.mapping import set_copies
 from pimviz.app.state.pipeline.shipped import shipped_project
 from pimviz.app.state.program import ProgramDocument, set_program_target
 from pimviz.app.state.session import Session, delete_documents, follow_link
@@ -51,7 +52,7 @@ def packed(state):
 
 def fewer_copies(document):
     layer, copies = max(document.now.entry.design.copies.items(), key=lambda item: item[1])
-    edits.set_copies(document, layer, copies - 1)
+    set_copies(document, layer, copies - 1)
 
 
 def one_cost(document):

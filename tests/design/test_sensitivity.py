@@ -3,7 +3,7 @@
 import pytest
 
 import pimviz
-from pimviz.design.sensitivity import gains
+from pimviz.design.sensitivity import gains, mended
 from pimviz.hardware.presets import PRESETS
 from pimviz.model.graph import Graph, Task
 from pimviz.model.operations import OpCount, Operation
@@ -20,6 +20,9 @@ def test_a_quicker_chip_never_counts_as_a_loss_because_its_transfers_are_listed_
     for gain in found:
         opened = str(gain.design.evaluate().timing.period)
         assert opened == (gain.relisted or gain.periods.split(" → ")[1])
+        if gain.relisted:
+            assert gain.estimated
+            assert mended(gain.design, gain.period_ns).evaluate().timing.period.ns <= 1.005 * gain.period_ns
 
 
 def one_task(*ops):

@@ -1,11 +1,14 @@
+import re
 from dataclasses import replace
 
 import pytest
 
+import pimviz
 from pimviz.hardware.topology import link_matrix
 from pimviz.pipeline.evaluate import evaluate
 from pimviz.views.pipeline.chip import chip_chart, chip_view, hop_traffic
 from pimviz.views.render.chart import Box, Line
+from pimviz.views.render.palette import CAUSE_COLOURS, PANEL
 from tests.support import mesh_target
 from tests.views.cases import five_tasks, many_tasks
 
@@ -37,3 +40,11 @@ def test_every_core_has_a_tile_and_every_transfer_a_line(links):
     tiles = {(mark.x0, mark.y0): mark.pick.core for mark in marks if isinstance(mark, Box) and mark.pick}
     assert list(tiles.values()) == [0, 1, 2, 3, 4]
     assert len([mark for mark in marks if isinstance(mark, Line) and "640 B" in mark.tip]) == 2
+
+
+def test_no_background_of_a_large_chips_figure_hides_a_core():
+    result = pimviz.evaluate("mobilenet")
+    for width in ("column", "page", "100mm"):
+        paths = re.findall(r'<path [^>]*stroke="([^"]+)"', pimviz.svg(result, "chip", width=width))
+        backgrounds = [at for at, colour in enumerate(paths) if colour == PANEL.on("light")]
+        assert len(backgrounds) > 1 and max(backgrounds) < paths.index(CAUSE_COLOURS["compute"].on("light"))

@@ -102,7 +102,7 @@ def compared(document: PipelineDocument) -> tuple[Evaluation, Evaluation, tuple[
     if other is None:
         return None
     if isinstance(other, str):
-        return baseline_of(document, other), now.evaluation, (capital(other), "Now")
+        return baseline_of(document, other), now.evaluation, (capital(other), "This design")
     name = (
         "Before" if other.number == now.entry.parent else f"Edit {other.number}" if other.number else "Start"
     )

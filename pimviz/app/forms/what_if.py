@@ -5,6 +5,7 @@ import streamlit as st
 from pimviz.app.forms.controls import Button, Note, Number, Part, Select, Text, chosen, controls
 from pimviz.app.state.pipeline import edits
 from pimviz.app.state.pipeline.document import PipelineDocument
+from pimviz.app.state.pipeline.mapping import set_copies
 from pimviz.design.design import Design
 from pimviz.model.limits import MAX_DISTANCE
 
@@ -74,9 +75,15 @@ def _copies(document: PipelineDocument, design: Design) -> Rows:
     copies = design.copies[layer]
     most = max(copies, design.network.layer(layer).most_copies)
     return [
-        Select("Layer", layer, choose, name="layer", options={name: name for name in design.copies}),
+        Select(
+            "Layer",
+            layer,
+            choose,
+            name="layer",
+            options={name: design.graph.layer_labels.get(name, name) for name in design.copies},
+        ),
         Number("Copies", copies, name="count", least=1, most=most),
-        [Button("Set copies", edits.set_copies), Button("Choose all again", edits.choose_again)],
+        [Button("Set copies", set_copies), Button("Choose all again", edits.choose_again)],
         Note("Each copy computes a band of rows. Edits to other layers' tasks are kept."),
     ]
 

@@ -26,7 +26,7 @@ _COLUMNS = {
 _TEXTS = ("layer", "shape", "mapping")
 
 
-def _cells(row: LayerRow, place: int, copies: int) -> dict[str, tuple[float | None, str]]:
+def _cells(row: LayerRow, place: int, copies: int, at_least: bool) -> dict[str, tuple[float | None, str]]:
     """For each column, what it sorts by and what it says."""
     critical, size = sum(row.critical), 1
     for extent in (row.shape or "1").split("×"):
@@ -39,7 +39,7 @@ def _cells(row: LayerRow, place: int, copies: int) -> dict[str, tuple[float | No
         "crossbars": (row.crossbars, f"{row.crossbars:,}" if row.crossbars else "–"),
         "cells": (row.cells, f"{row.cells:.0%}" if row.cells else "–"),
         "time": (row.time_ns, format_ns(row.time_ns)),
-        "energy": (row.energy_pj, format_pj(row.energy_pj) if row.energy_pj else "–"),
+        "energy": (row.energy_pj, "≥ " * at_least + format_pj(row.energy_pj) if row.energy_pj else "–"),
         "critical": (critical, f"{critical:.1%}" if critical else "–"),
     }
 
@@ -50,7 +50,10 @@ def layers_data(document: PipelineDocument) -> dict[str, object]:
     for task in design.graph.tasks:
         tasks[task.layer or task.id].append(task.id)
     rows = now.outcome.layers()
-    cells = [_cells(row, place, design.copies.get(row.name, 1)) for place, row in enumerate(rows)]
+    lacking = {name for name, spent in now.evaluation.layer_energy.items() if spent.unknown}
+    cells = [
+        _cells(row, at, design.copies.get(row.name, 1), row.name in lacking) for at, row in enumerate(rows)
+    ]
     labels, shares = [row.label for row in rows], [sum(row.critical) for row in rows]
     leaders = next((each.layers for each in heaviest(labels, shares)), [0])
     estimated = "The shares are estimated. " * (not now.evaluation.timing.critical_cycle.exact)

@@ -26,7 +26,7 @@ def matters_panel(document: PipelineDocument) -> None:
                 "label": gain.improvement.label,
                 "values": gain.improvement.values,
                 "remark": remark(gain),
-                "open": gain.design == design,
+                "open": gain.improvement.target == design.target,
                 **{key: getattr(gain, key) for key in _FIGURES},
             }
             for gain in gains

@@ -264,7 +264,7 @@ def _curves(view: ChipView, places: Sequence[Point]) -> Iterator[Mark]:
 def _memory(view: ChipView, columns: int, top: float, depth: float) -> Iterator[Mark]:
     left, length = -_HALF, columns - 1 + 2 * _HALF
     moved = format_bytes(sum(core.memory_bytes for core in view.cores))
-    text = f"shared memory: busy {view.memory_utilisation:.0%} of the time, {moved} a sample"
+    text = f"shared memory: {view.memory_utilisation:.0%} busy, {moved} a sample"
     yield Box(left, left + length, top, top + depth, PANEL)
     yield Box(
         left, left + length * view.memory_utilisation, top, top + depth, tint(CAUSE_COLOURS["memory"], 0.5)

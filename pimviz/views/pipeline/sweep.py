@@ -151,7 +151,10 @@ def sweep_chart(sweep: Sweep, against: str = "latency") -> Chart:
         points = [sweep.points[position] for position in positions]
         estimated = bool(points[0].period and points[0].period.status == "estimated")
         marks.append(Dot(*place, colour, radius, estimated, _tip(points), Pick(item=positions[0])))
-    legend = [Key("Pareto front", _FRONT, "dot"), Key("beaten", FAINT, "dot")]
+    legend = [Key("Pareto front", _FRONT, "dot")]
+    legend += [Key("beaten", FAINT, "dot")] * any(
+        isinstance(mark, Dot) and mark.colour == FAINT for mark in marks
+    )
     legend += [Key("estimated", MUTED, "ring")] * any(isinstance(mark, Dot) and mark.hollow for mark in marks)
     return Chart(f"Period against {against}", x, y, [*labels, *marks], legend, _note(sweep), width=640)
 

@@ -174,25 +174,27 @@ class _Page:
 
     def _merged(self, marks: Sequence[Mark]) -> Iterator[str]:
         """A box is a stroke as wide as the box is high, which takes the fewest letters to write."""
-        paths: dict[tuple[Colour, float, bool], list[list[Point]]] = defaultdict(list)
+        # Boxes of one colour lie at one depth whatever their heights, or a late background would hide things.
+        layers: dict[tuple[type, Colour], dict[tuple[float, bool], list[list[Point]]]]
+        layers = defaultdict(lambda: defaultdict(list))
         above: list[str] = []
         for mark in marks:
             if isinstance(mark, Box) and not mark.outline:
                 (x0, y0), (x1, y1) = self.at(mark.x0, mark.y0), self.at(mark.x1, mark.y1)
-                paths[mark.colour, round(abs(y1 - y0), 1), False].append(
-                    [(x0, (y0 + y1) / 2), (x1, (y0 + y1) / 2)]
-                )
+                stroke = [(x0, (y0 + y1) / 2), (x1, (y0 + y1) / 2)]
+                layers[Box, mark.colour][round(abs(y1 - y0), 1), False].append(stroke)
                 above += self._box_text(mark)
             elif isinstance(mark, Line):
                 points = [self.at(*point) for point in mark.points]
-                paths[mark.colour, mark.width, mark.dashed].append(
+                layers[Line, mark.colour][mark.width, mark.dashed].append(
                     points + _barbs(mark, points) if mark.arrow else points
                 )
             else:
                 above.append(self._mark(mark if isinstance(mark, Label) else mark._replace(tip="")))
-        for (colour, width, dashed), lines in paths.items():
-            look = {"stroke_width": width, "stroke_dasharray": "4 3" if dashed else None}
-            yield _tag("path", "", d=_moves(lines), fill="none", stroke=colour.on(self.theme), **look)
+        for (_, colour), paths in layers.items():
+            for (width, dashed), lines in paths.items():
+                look = {"stroke_width": width, "stroke_dasharray": "4 3" if dashed else None}
+                yield _tag("path", "", d=_moves(lines), fill="none", stroke=colour.on(self.theme), **look)
         yield from above
 
     def _mark(self, mark: Mark) -> str:

@@ -117,7 +117,9 @@ def fill_timeline(result: Result, target: Target) -> Timeline:
         timeline,
         title="Timeline, filling the pipeline",
         window=(0, max(trace.window[1], 1)),
-        brackets=[Bracket(begun, done, f"the first sample: {format_ns(done - begun)}")] if done else [],
+        brackets=[Bracket(begun, done, f"the first sample's work: {format_ns(done - begun)}")]
+        if done
+        else [],
         note=f"{counted(rounds, 'sample')} fill the pipeline, which then drains. {timeline.note}".strip(),
     )
 

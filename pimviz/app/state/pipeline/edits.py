@@ -6,7 +6,6 @@ from functools import partial
 from pimviz.app.state.commands import Remediable, command
 from pimviz.app.state.pipeline.document import PipelineDocument
 from pimviz.design import changes
-from pimviz.design.convert import mappings_with
 from pimviz.design.targets import TooFewCores
 from pimviz.design.version_1 import mappings_for, with_present_names
 from pimviz.formats.samples import named_target
@@ -195,13 +194,6 @@ def add_edge(
 def remove_edge(document: PipelineDocument, source: Name, target: Name, parallel: Whole = 0) -> None:
     graph = graph_edits.remove_edge(document.now.entry.graph, _edge(document, source, target, parallel))
     _refit(document, f"Remove edge {_arrow(document, source, target)}", graph)
-
-
-@command("mapping")
-def set_copies(document: PipelineDocument, layer: Name, count: Positive) -> None:
-    design = document.now.design
-    mappings = mappings_with(design.network, {layer: count}, design.mappings) if design.network else {}
-    document.edit(f"Set the copies of {layer} to {count}", changes.with_mappings(design, mappings))
 
 
 @command("mapping")

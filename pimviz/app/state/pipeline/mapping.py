@@ -3,20 +3,18 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
-from itertools import chain, islice
 from typing import Any
 
 from pimviz.app.state.commands import command
 from pimviz.app.state.pipeline.document import PipelineDocument
 from pimviz.app.state.pipeline.previews import HOLDS, Answer, Hold, PreviewQuestion
 from pimviz.app.state.pipeline.snapshot import EntryResults, Snapshot
-from pimviz.design.changes import with_mappings
 from pimviz.design.design import Design
 from pimviz.design.mapping.choices import changed, values_of
 from pimviz.model.errors import InputError
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted, format_ns, listed
-from pimviz.model.validation import Name, Record
+from pimviz.model.validation import Name, Positive, Record
 from pimviz.network.layers import Layer, Network
 from pimviz.network.mapping import Mappings
 from pimviz.network.tiling import crossbars_of, with_tiles
@@ -53,39 +51,48 @@ def _tiled(design: Design) -> Mappings:
     return with_tiles(_network(design), design.target, design.mappings)
 
 
-class _MappingEdits(dict[int, int]):
-    """For each entry that `set_mapping` made, the entry that it was made from."""
+class _Trails(dict[int, tuple[Design, ...]]):
+    """For each entry that an edit to mappings made, the designs from which only such edits led to it."""
 
 
-def _before_mapping_edits(document: PipelineDocument, number: int) -> Iterator[Design]:
-    """The designs from which an entry came by nothing but edits to mappings, the latest first."""
-    parents = document.attached(_MappingEdits) or _MappingEdits()
-    while parent := document.history.get(parents.get(number)):
-        number = parent.number
-        yield parent.design
+def _trail(document: PipelineDocument, now: Snapshot) -> tuple[Design, ...]:
+    """The latest first, from the present one."""
+    return now.design, *(document.attached(_Trails) or _Trails()).get(now.entry.number, ())
 
 
-def _remapped(document: PipelineDocument, now: Snapshot, name: str, field: str, value: object) -> Design:
-    """Setting a mapping back brings back the schedule that went with it."""
-    design, mappings = now.design, now.tiled_mappings
-    layer = _network(design).layer(name)
+def _with(document: PipelineDocument, now: Snapshot, changes: Mappings) -> Design:
+    """Setting mappings back brings back the schedule that went with them."""
+    same = (each for each in _trail(document, now) if _tiled(each) == {**now.tiled_mappings, **changes})
+    return next(same, None) or now.with_mappings(tuple(changes.items()))
+
+
+def _changed(now: Snapshot, name: str, field: str, value: object) -> Mappings:
+    layer = _network(now.design).layer(name)
     if field not in FIELDS:
         raise InputError(f"a mapping has no {field!r}.")
-    mapping = changed(layer, mappings[layer.name], design.target, field, value)
-    known = chain([design], islice(_before_mapping_edits(document, now.entry.number), _EDITS_RECALLED))
-    same = (each for each in known if _tiled(each) == {**mappings, layer.name: mapping})
-    return next(same, None) or now.with_mapping(layer.name, mapping)
+    return {layer.name: changed(layer, now.tiled_mappings[layer.name], now.design.target, field, value)}
+
+
+def _edit(document: PipelineDocument, label: str, changes: Mappings) -> None:
+    trail = _trail(document, document.now)
+    document.edit(label, design := _with(document, document.now, changes))
+    # Going back forgets the detour.
+    first = next((at + 1 for at, each in enumerate(trail) if each is design), 0)
+    kept = {at: each for at, each in (document.attached(_Trails) or {}).items() if document.history.get(at)}
+    document.attach(_Trails({**kept, document.now.entry.number: trail[first:][:_EDITS_RECALLED]}))
 
 
 @command("mapping")
 def set_mapping(document: PipelineDocument, layer: Name, field: Name, value: Any) -> None:
-    entry = document.now.entry
-    remapped = _remapped(document, document.now, layer, field, value)
-    words = _words(getattr(remapped.mappings[layer], field))
-    label = entry.graph.layer_labels.get(layer, layer)
-    document.edit(f"{label}: {FIELDS[field][0].lower()} {words}", remapped)
-    if (number := document.now.entry.number) != entry.number:
-        document.attach(_MappingEdits({**(document.attached(_MappingEdits) or {}), number: entry.number}))
+    changes = _changed(document.now, layer, field, value)
+    ((name, mapping),) = changes.items()
+    label = document.now.entry.graph.layer_labels.get(name, name)
+    _edit(document, f"{label}: {FIELDS[field][0].lower()} {_words(getattr(mapping, field))}", changes)
+
+
+@command("mapping")
+def set_copies(document: PipelineDocument, layer: Name, count: Positive) -> None:
+    set_mapping(document, layer, "copies", count)
 
 
 def _unlike_twins(now: Snapshot, name: str) -> list[str]:
@@ -116,7 +123,7 @@ def map_blocks_alike(document: PipelineDocument, layer: Name) -> None:
     twins, mappings = _unlike_twins(now, layer), now.tiled_mappings
     alike = dict.fromkeys(twins, mappings[_network(now.design).layer(layer).name])
     label = f"Map {counted(len(twins), 'other block')} like {now.design.graph.layer_labels.get(layer, layer)}"
-    document.edit(label, with_mappings(now.design, {**mappings, **alike}) if twins else now.design)
+    _edit(document, label, alike)
 
 
 def _thinned(values: list[Any], present: object) -> list[Any]:
@@ -169,7 +176,11 @@ class MappingHold(Hold):
     def _design(self, position: int) -> Design:
         if position >= len(self.values):
             raise InputError("there is no such choice.")
-        return _remapped(self.document, self.now, self.layer.name, str(self.field), self.values[position])
+        return _with(
+            self.document,
+            self.now,
+            _changed(self.now, self.layer.name, str(self.field), self.values[position]),
+        )
 
     def bound(self, position: int) -> tuple[Answer, EntryResults]:
         """It gives no bound, since the period takes little longer once the tasks are made."""

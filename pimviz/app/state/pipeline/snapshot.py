@@ -133,10 +133,10 @@ class Snapshot:
         return with_tiles(design.network, design.target, design.mappings) if design.network else {}
 
     @cached_property
-    def with_mapping(self) -> Callable[[str, LayerMapping], Design]:
+    def with_mappings(self) -> Callable[[tuple[tuple[str, LayerMapping], ...]], Design]:
         """It remembers, since a click asks for what was previewed."""
         design, mappings = self.design, self.tiled_mappings
-        return lru_cache(maxsize=8)(lambda layer, own: with_mappings(design, {**mappings, layer: own}))
+        return lru_cache(maxsize=8)(lambda changes: with_mappings(design, {**mappings, **dict(changes)}))
 
     @cached_property
     def with_cut(self) -> Callable[[int, int, bool, Grouping], Schedule]:

@@ -9,7 +9,7 @@ from pimviz.app.state.pipeline.document import TAKEN_BACK, PipelineDocument
 from pimviz.app.state.turns import SEARCHES
 from pimviz.design.baselines import BASELINES
 from pimviz.design.design import Design, TimedDesign
-from pimviz.design.sensitivity import Gain, gains
+from pimviz.design.sensitivity import Gain, gains, mended
 from pimviz.model.errors import DoesNotFit, InputError
 from pimviz.model.validation import Name
 
@@ -51,10 +51,11 @@ class Study:
     start: Design
     gains: list[Gain] = field(default_factory=list)
     finished: bool = False
+    opened: list[Design] = field(default_factory=list)  # those that had to be mended
 
     def is_outdated(self, design: Design) -> bool:
         """Whether the design has changed since, other than by opening one of the chips."""
-        return design not in (self.start, *(gain.design for gain in self.gains))
+        return design not in (self.start, *self.opened, *(gain.design for gain in self.gains))
 
 
 @command("sweep")
@@ -98,10 +99,13 @@ def open_better_chip(document: PipelineDocument, figure: Name) -> None:
     if gain.design is None:
         raise DoesNotFit(gain.refusal)
     edited = study.is_outdated(document.now.design)
-    document.edit(f"{gain.improvement.label}: {gain.improvement.values}", gain.design)
+    design, aim = gain.design, gain.period_ns
+    if gain.relisted:
+        design = document.wait_for("Fitting the schedule to this chip", lambda _: mended(design, aim))
+        study.opened.append(design)
+    document.edit(f"{gain.improvement.label}: {gain.improvement.values}", design)
     if edited:
         document.tell(TAKEN_BACK)
     elif gain.relisted:
-        kept = f"With its transfers in their old order, this chip gives {gain.periods}."
-        anew = f"pimviz lists them anew for each chip, and here that gives {gain.relisted}."
-        document.tell(Notice(f"{kept} {anew} Optimise may win the difference back."))
+        slower = f"On this chip the schedule's transfers fell into a slower order, and gave {gain.relisted}."
+        document.tell(Notice(f"{slower} A short search has fitted the schedule to it."))

@@ -15,7 +15,7 @@ function button(board, text, name, values, pressed) {
 }
 
 function taskControls(board, position, fields) {
-  const { picture, layers } = board.data;
+  const { picture, layers, revision } = board.data;
   const task = picture.tasks[position];
   const node = picture.nodes.findLast((candidate) => candidate.first <= position);
   const members = picture.tasks.slice(node.first, node.first + node.count);
@@ -31,7 +31,10 @@ function taskControls(board, position, fields) {
     const { input, node } = fields.get(label);
     Object.assign(input, { min: least, max: most, disabled: board.locks(name) });
     input.style.width = `${Math.max(String(value).length, 2) + 3}ch`;
-    fields.get(label).latest = value;
+    // A value that cannot be sent is left behind with the design that it was typed for.
+    if (!input.checkValidity() && revision !== fields.get(label).revision && !input.matches(":focus"))
+      fields.get(label).reset();
+    Object.assign(fields.get(label), { latest: value, revision });
     return node;
   };
   // A second click before the answer takes the first back.

@@ -23,7 +23,7 @@ export function mappingEditor(root, { signal, memory }) {
   root.append(title, fields, curve, help, matrix, caption);
   const host = { signal };
   // `opened` is what the server says of the layer, and `tried` the choice under the pointer or the keys.
-  let row, theme, subject, opened;
+  let row, theme, subject, opened, drawn;
   let tried = null;
   let applied = false;
   const drawSoon = onceAFrame(() => opened && draw());
@@ -52,7 +52,7 @@ export function mappingEditor(root, { signal, memory }) {
 
   function give(name, values) {
     const { document, version, revision, locked } = host.data;
-    if (applied || locked) return;
+    if (locked) return;
     applied = true;
     // The table is sorted anew, and the editor must stay with this layer.
     if (selected().layer !== row.name) select({ layer: row.name });
@@ -60,7 +60,7 @@ export function mappingEditor(root, { signal, memory }) {
   }
 
   function apply() {
-    if (tried === null || tried === opened.present || oracle.answer(tried).misfit) return;
+    if (applied || tried === null || tried === opened.present || oracle.answer(tried).misfit) return;
     give("set_mapping", { field: opened.field, value: opened.values[tried][0] });
   }
 
@@ -117,6 +117,7 @@ export function mappingEditor(root, { signal, memory }) {
     });
     curve.replaceChildren(choiceCurve(points, present, tried, curve));
     curve.dataset.subject = subject;
+    drawn = { layer: row.name, field: opened.field, values };
     Object.assign(curve, {
       ariaValueMax: values.length - 1,
       ariaValueNow: tried ?? present,
@@ -141,11 +142,18 @@ export function mappingEditor(root, { signal, memory }) {
   }
 
   const pointed = (event) =>
-    placeAt(event.clientX - curve.getBoundingClientRect().left, curve.clientWidth, opened?.values?.length ?? 1);
+    placeAt(
+      event.clientX - curve.getBoundingClientRect().left,
+      curve.clientWidth,
+      (opened ?? drawn)?.values?.length ?? 1,
+    );
   curve.onpointermove = curve.onpointerdown = (event) => tryAt(pointed(event));
   curve.onpointerup = (event) => {
     tryAt(pointed(event));
-    if (event.button === 0) apply();
+    if (event.button !== 0) return;
+    if (opened && !applied) return apply();
+    // The last click is still being answered, and this one is meant for the curve that is on screen.
+    if (drawn?.layer === row.name) give("set_mapping", { field: drawn.field, value: drawn.values[pointed(event)][0] });
   };
   curve.onpointerleave = curve.onblur = () => tryAt(null);
   // A held cut takes the server's attention, and this asks for it back.
