@@ -6,6 +6,7 @@ Among a graph's nodes or edges, `[start, stop]` stands for that run of the nodes
 import json
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from pimviz.model.errors import InputError
@@ -15,14 +16,13 @@ from pimviz.model.limits import MAX_EDGES, check_count
 Item = TypeVar("Item", Task, Edge)
 
 
-def _with_runs(
-    items: Sequence[Item], written: list[Any], before: Sequence[Item], key: Callable[[Item], Hashable]
-) -> list[Any]:
-    places, parts = {key(item): place for place, item in enumerate(before)}, []
-    for item, whole in zip(items, written, strict=True):
+def _with_runs(items: Sequence[Item], before: Sequence[Item], key: Callable[[Item], Hashable]) -> list[Any]:
+    places, parts = {key(item): place for place, item in enumerate(before)}, list[Any]()
+    for item in items:
         place = places.get(key(item))
-        if place is None or before[place] != item:
-            parts.append(whole)
+        # Comparing records is slow, and most are the very same.
+        if place is None or (before[place] is not item and before[place] != item):
+            parts.append(item.model_dump(exclude_defaults=True))
         elif parts and isinstance(parts[-1], list) and parts[-1][1] == place:
             parts[-1][1] += 1
         else:
@@ -33,13 +33,11 @@ def _with_runs(
 # A project is saved after each edit, with nearly the same graphs as the last time.
 @lru_cache(maxsize=256)
 def _text(graph: Graph, before: Graph | None) -> str:
-    data = graph.to_json()
-    if before:
-        data["nodes"] = _with_runs(graph.tasks, data["nodes"], before.tasks, lambda task: task.id)
-        data["edges"] = _with_runs(
-            graph.edges, data["edges"], before.edges, lambda edge: (edge.source, edge.target, edge.tensor)
-        )
-    return json.dumps(data)
+    if before is None:
+        return json.dumps(graph.to_json())
+    nodes = _with_runs(graph.tasks, before.tasks, attrgetter("id"))
+    edges = _with_runs(graph.edges, before.edges, attrgetter("source", "target", "tensor"))
+    return json.dumps(graph.json_header() | {"nodes": nodes, "edges": edges})
 
 
 def graph_json(graph: Graph, before: Graph | None) -> Any:

@@ -293,12 +293,17 @@ class Graph:
         edges = tuple(_parse_item(Edge, item, keys[0], at) for at, item in enumerate(data[keys[0]]))
         return cls(tasks, edges, str(about.get("name") or name), notes)
 
-    def to_json(self) -> dict[str, Any]:
+    def json_header(self) -> dict[str, Any]:
+        """All of its JSON but the nodes and edges."""
         is_plain = self.one_sample is self and not any(t.cache_bytes or t.guessed for t in self.tasks)
         return {
             "directed": True,
             "multigraph": len(set(self.links)) < len(self.links),
             "graph": {"name": self.name, "version": 1 if is_plain else _NEWEST_VERSION},
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return self.json_header() | {
             "nodes": [task.model_dump(exclude_defaults=True) for task in self.tasks],
             "edges": [edge.model_dump(exclude_defaults=True) for edge in self.edges],
         }

@@ -23,7 +23,7 @@ from pimviz.app.state.kernel import KernelDocument
 from pimviz.app.state.pipeline.document import PipelineDocument
 from pimviz.app.state.pipeline.previews import HOLDS, Answer, Hold, PreviewQuestion
 from pimviz.app.state.pipeline.snapshot import EntryResults
-from pimviz.app.state.session import SESSIONS, Session
+from pimviz.app.state.session import OPENING, SESSIONS, Session
 from pimviz.app.state.turns import SEARCHES
 from pimviz.model.errors import InputError, PimvizError
 from pimviz.model.pausing import PAUSE
@@ -85,8 +85,9 @@ class _Conversation:
             gc.enable()
 
     def _give_way(self) -> None:
+        """To an answer that the user waits for, or to a file that is being opened."""
         until = time.monotonic() + _MOST_GIVEN_S
-        while self._awaited and time.monotonic() < until:
+        while (self._awaited or OPENING in self._session.jobs) and time.monotonic() < until:
             time.sleep(_PAUSE_S / 8)
 
     async def listen(self) -> None:
