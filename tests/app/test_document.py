@@ -86,6 +86,16 @@ def test_setting_a_mapping_back_restores_its_schedule_and_a_preview_states_no_ot
     assert document.now.entry.schedule.buffers == 3
 
 
+def test_a_curve_that_was_seen_is_not_worked_out_again(monkeypatch):
+    document, held = open_sample("decoder"), {"layer": "block0.up", "field": "tile"}
+    question = PreviewQuestion(
+        number=1, hold=1, kind="mapping", revision=0, held=held, positions=(), position=None
+    )
+    first = list(MappingHold(document, question).landscape())
+    monkeypatch.setattr(MappingHold, "bound", None)
+    assert first and list(MappingHold(document, question).landscape()) == first
+
+
 def test_one_blocks_mapping_is_given_to_the_same_layer_of_the_others():
     document = open_sample("decoder")
     start = document.now.design

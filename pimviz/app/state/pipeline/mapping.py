@@ -160,6 +160,7 @@ class MappingHold(Hold):
         self.field = held.field if held.field in choices else next(iter(self.fields), None)
         self.values = _thinned(choices[self.field], getattr(self.mapping, self.field)) if self.field else []
         self.present = self.values.index(getattr(self.mapping, self.field)) if self.field else 0
+        self._known = self.now.curves.setdefault((self.layer.name, self.field), {})
 
     def opening(self) -> Answer:
         return {
@@ -208,8 +209,16 @@ class MappingHold(Hold):
         picture = partial(outcome.picture, self.grouping)
         return outcome.evaluation, outcome.summary, picture, outcome.bound, outcome.layers
 
+    def period(self, position: int, outcome: EntryResults) -> Answer:
+        self._known[position] = super().period(position, outcome)
+        return self._known[position]
+
     def landscape(self) -> Iterator[Answer]:
-        return self.each_timed(sorted(range(len(self.values)), key=lambda at: abs(at - self.present))[1:])
+        """A curve that was seen before is drawn at once."""
+        known = dict(self._known)
+        yield from known.values()
+        nearest = sorted(range(len(self.values)), key=lambda at: abs(at - self.present))[1:]
+        yield from self.each_timed(at for at in nearest if at not in known)
 
 
 HOLDS["mapping"] = MappingHold

@@ -133,6 +133,11 @@ class Snapshot:
         return with_tiles(design.network, design.target, design.mappings) if design.network else {}
 
     @cached_property
+    def curves(self) -> dict[tuple[str, str | None], dict[int, dict[str, object]]]:
+        """By layer and field, the points of a mapping's curve that have been worked out."""
+        return {}
+
+    @cached_property
     def with_mappings(self) -> Callable[[tuple[tuple[str, LayerMapping], ...]], Design]:
         """It remembers, since a click asks for what was previewed."""
         design, mappings = self.design, self.tiled_mappings
