@@ -12,7 +12,7 @@ from pimviz.views.render.framing import SCREEN, Framing
 from pimviz.views.render.palette import CAUSE_COLOURS, MUTED
 from pimviz.views.render.text import fitted_names
 
-_PITCH, _NAMED = 15, 3
+_PITCH, _NAMED, _LEAST_NAMED = 15, 3, 0.01
 
 
 def leading_layer(evaluation: Evaluation) -> str:
@@ -30,10 +30,15 @@ def leading_layer(evaluation: Evaluation) -> str:
 
 
 def blocks_sentence(labels: Sequence[str], shares: Sequence[float]) -> str:
-    """The layers that take most when those of repeated blocks count together, if any of them are such."""
-    leaders = heaviest(labels, shares)[:_NAMED]
-    named = [f"{each.label} {sum(shares[at] for at in each.layers):.0%}" for each in leaders]
-    return f"Summed over blocks: {', '.join(named)}." * any(each.layers[1:] for each in leaders)
+    """The layers that take most when those of repeated blocks count together, if any of them are such.
+
+    >>> blocks_sentence(["h.0.mlp", "h.1.mlp", "head", "stem"], [0.4, 0.4, 0.198, 0.002])
+    'Summed over blocks: mlp 80%, head 20%.'
+    """
+    totals = [(each, sum(shares[at] for at in each.layers)) for each in heaviest(labels, shares)[:_NAMED]]
+    leaders = [(each, share) for each, share in totals if share >= _LEAST_NAMED]
+    named = ", ".join(f"{each.label} {share:.0%}" for each, share in leaders)
+    return f"Summed over blocks: {named}." * any(each.layers[1:] for each, _ in leaders)
 
 
 def critical_chart(evaluation: Evaluation, framing: Framing = SCREEN) -> Chart:
