@@ -1,6 +1,6 @@
 // The chip, and beside it what the selected core holds and does.
 
-import { el } from "../drawing/dom.js";
+import { el, listEntry } from "../drawing/dom.js";
 import { fitter } from "../drawing/fit.js";
 import { counted, formatBytes, formatCount, formatNs, formatShare } from "../drawing/units.js";
 import { define } from "../page/component.js";
@@ -28,17 +28,10 @@ export default define(({ root, signal, memory }) => {
       { class: "meter" },
       parts.map(([share, colour, title]) => el("i", { style: `width:${100 * share}%;background:${colour}`, title })),
     );
-  const line = (name, figure, attributes = {}) =>
-    el(
-      attributes.onclick ? "button" : "div",
-      { class: "entry", ...attributes },
-      el("span", { class: "grow" }, name),
-      el("span", { class: "figure muted" }, figure),
-    );
   const section = (noun, items, row) => [
     el("div", { class: "entry" }, el("strong", {}, counted(items.length, noun))),
     ...items.slice(0, MOST_LISTED).map(row),
-    items.length > MOST_LISTED && line(`and ${formatCount(items.length - MOST_LISTED)} more`, ""),
+    items.length > MOST_LISTED && listEntry(`and ${formatCount(items.length - MOST_LISTED)} more`, ""),
   ];
 
   function show() {
@@ -53,7 +46,7 @@ export default define(({ root, signal, memory }) => {
     const [working, link, memory, queueing, sync] = core.shares;
     const queues = queueing ? `, queues ${formatShare(queueing)}` : "";
     const taskRow = ([id, name, cost]) =>
-      line(name, formatNs(cost), {
+      listEntry(name, formatNs(cost), {
         class: `entry${id === task ? " on" : ""}`,
         onclick: () => select({ task: id, core: chosen ?? busiest }),
       });
@@ -101,9 +94,9 @@ export default define(({ root, signal, memory }) => {
       el(
         "div",
         { class: "list grow" },
-        chip.compiled ? section("opcode", core.tasks, ([, name, ns]) => line(name, formatNs(ns))) : [],
+        chip.compiled ? section("opcode", core.tasks, ([, name, ns]) => listEntry(name, formatNs(ns))) : [],
         section(chip.at_least ? "group size" : chip.compiled ? "array group" : "weight", core.weights, ([name, size]) =>
-          line(name, counted(size, chip.weight_unit)),
+          listEntry(name, counted(size, chip.weight_unit)),
         ),
         chip.compiled ? [] : section("task", core.tasks, taskRow),
       ),

@@ -1,6 +1,6 @@
 // The change in the period by cause, the change in other figures, and the tasks that moved.
 
-import { el } from "../drawing/dom.js";
+import { el, listEntry } from "../drawing/dom.js";
 import { fitter } from "../drawing/fit.js";
 import { counted, formatCount } from "../drawing/units.js";
 import { define } from "../page/component.js";
@@ -29,16 +29,9 @@ export default define(({ root, signal, memory }) => {
   return ({ chart, moves, moved, figures, heights }, theme) => {
     fit(heights);
     plot.update(chart, theme);
-    const line = (name, figure, attributes = {}) =>
-      el(
-        attributes.onclick ? "button" : "div",
-        { class: "entry", ...attributes },
-        el("span", { class: "grow" }, name),
-        el("span", { class: "figure muted" }, figure),
-      );
     const row = ([task, name, before, after]) =>
-      line(name, moveInWords(before, after), { value: task, onclick: () => select({ task }) });
-    const heading = line(
+      listEntry(name, moveInWords(before, after), { value: task, onclick: () => select({ task }) });
+    const heading = listEntry(
       el("strong", {}, moved ? `${counted(moved, "task")} moved` : "No task moved"),
       moves.length < moved ? `The first ${formatCount(moves.length)}:` : moved ? "Click one to find it in both" : "",
     );

@@ -23,6 +23,16 @@ export function legendKey(text, colour, shape = "box") {
   return el("span", { class: "key" }, el("i", { class: `swatch ${shape}`, style: `color:${colour}` }), text);
 }
 
+/** A row of a list: a name and its figure. With `onclick` it is a button. */
+export function listEntry(name, figure, attributes = {}) {
+  return el(
+    attributes.onclick ? "button" : "div",
+    { class: "entry", ...attributes },
+    el("span", { class: "grow" }, name),
+    el("span", { class: "figure muted" }, figure),
+  );
+}
+
 /** Like `replaceChildren`, but a node that stays is not moved, so it keeps the focus and the caret. */
 export function keepChildren(parent, nodes) {
   for (const child of [...parent.children]) if (!nodes.includes(child)) child.remove();
