@@ -98,6 +98,11 @@ class EdgeTable(NamedTuple):
     # The first edge that carries the same tensor from the same task.
     tensor: NDArray[np.int64]
 
+    def messages(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Edges of one tensor and distance share a message. Each one's first edge, and each edge's one."""
+        keys = self.distance * len(self.tensor) + self.tensor
+        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
 
 @dataclass(frozen=True)
 class Graph:

@@ -103,9 +103,7 @@ def _edges(graph: Graph, target: Target) -> NDArray[np.void]:
     for field in ("source", "target", "bytes", "distance"):
         edges[field] = getattr(table, field)
     edges["position"], edges["flits"] = np.arange(count), flits_of(target, table.bytes)
-    _, first, tensor = np.unique(
-        table.distance * count + table.tensor, return_index=True, return_inverse=True
-    )
+    first, tensor = table.messages()
     keys = (table.source + (table.distance > 0) * len(graph.tasks)) * count + first[tensor]
     order = np.argsort(keys, kind="stable")
     edges, keys = edges[order], keys[order]

@@ -165,8 +165,7 @@ def _cores(graph: Graph, target: Target, schedule: Schedule) -> tuple[CoreSummar
 def _moved_bytes(graph: Graph, schedule: Schedule, routes: tuple[Route, ...]) -> tuple[tuple[int, ...], int]:
     """The bytes that cross each cut, either way, and the bytes that buffers take in the shared memory."""
     table, stage_of, route = graph.edge_table, schedule.task_stages(graph), np.array(routes, str)
-    tensors = table.distance * len(routes) + table.tensor
-    _, edge, tensor = np.unique(tensors, return_index=True, return_inverse=True)
+    edge, tensor = table.messages()
     first, last, sizes = stage_of[table.source[edge]], stage_of[table.source[edge]], table.bytes[edge]
     np.minimum.at(first, tensor, stage_of[table.target])
     np.maximum.at(last, tensor, stage_of[table.target])

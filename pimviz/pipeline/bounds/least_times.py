@@ -52,7 +52,7 @@ def floors(graph: Graph, target: Target) -> Floors:
     costs = np.array([task.cost_ns for task in graph.tasks], dtype=np.int64)
     work = costs + _capped(work_times(target, costs) - costs)
     own = ((Op.LOAD, loads), (Op.STORE, stores))
-    source, end = np.array(graph.links, dtype=np.int64).reshape(-1, 2).T.copy()
+    source, end = graph.edge_table.source, graph.edge_table.target
     store, load, send, receive = map(_capped, least_times(target, graph.edge_table.bytes))
     return Floors(
         work,
