@@ -1,6 +1,6 @@
 """A table made to fit a paper's column or page, and what it had to give up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -64,6 +64,11 @@ def heading_lines(each: Printed) -> tuple[str, str]:
     return min(splits, key=lambda lines: max(cells, *map(points, lines)))
 
 
+def span(widths: Iterable[float]) -> float:
+    """Of columns side by side."""
+    return sum(width + GAP for width in widths) - GAP
+
+
 def _least_width(each: Printed) -> float:
     return max(map(points, [*heading_lines(each), *each.texts[1:]]))
 
@@ -82,7 +87,7 @@ def widths_of(part: Sequence[Printed], room: float) -> list[float]:
     sizes = [(_least_width(each), _numbers_width(each)) for each in part]
     for longest in range(max(int(room), _LEAST_TEXT), _LEAST_TEXT - 1, -1):
         widths = [max(min(whole, longest), numbers) for whole, numbers in sizes]
-        if sum(widths) + GAP * (len(part) - 1) <= room:
+        if span(widths) <= room:
             break
     return widths
 
@@ -160,17 +165,13 @@ def _turned(shown: Sequence[Printed]) -> list[Printed]:
     ]
 
 
-def _fits(part: Sequence[Printed], room: float) -> bool:
-    return sum(widths_of(part, room)) + GAP * (len(part) - 1) <= room
-
-
 def _parted(shown: Sequence[Printed], room: float) -> list[list[Printed]]:
     """Columns that do not fit side by side go on underneath, after the first one again."""
-    if _fits(shown, room):
+    if span(widths_of(shown, room)) <= room:
         return [list(shown)]
     parts = [list(shown[:2])]
     for each in shown[2:]:
-        if sum(_needs(own, _TEXT_SHARE * room) + GAP for own in (*parts[-1], each)) - GAP > room:
+        if span(_needs(own, _TEXT_SHARE * room) for own in (*parts[-1], each)) > room:
             parts.append([shown[0]])
         parts[-1].append(each)
     return parts
@@ -181,11 +182,11 @@ def fitted(table: Source, width_mm: float) -> Fitted:
     room = width_mm * POINTS_A_MM - _SLACK
     shown, chosen, rest = _shortened(table)
     whole = Fitted([shown], room, f"{notes_of(shown, table.note)} {chosen}".strip(), (), rest)
-    if sum(_least_width(each) + GAP for each in shown) - GAP <= room:
+    if span(map(_least_width, shown)) <= room:
         return whole
     if table.turns and not shown[0].numeric:
         turned = _turned(shown)
-        if sum(_least_width(each) + GAP for each in turned) - GAP <= room:
+        if span(map(_least_width, turned)) <= room:
             return replace(whole, parts=[turned])
     if table.own_columns:
         return replace(whole, parts=_parted(shown, room))

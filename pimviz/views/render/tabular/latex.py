@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pimviz.views.render.tabular.cells import Printed
-from pimviz.views.render.tabular.fitting import GAP, Fitted, heading_lines, widths_of
+from pimviz.views.render.tabular.fitting import GAP, Fitted, heading_lines, span, widths_of
 from pimviz.views.render.tabular.type_widths import points
 
 _TEX = str.maketrans(
@@ -52,7 +52,7 @@ def _cell(text: str, width: float, numeric: bool) -> str:
 
 
 def _one_line_width(part: Sequence[Printed]) -> float:
-    return sum(max(map(points, each.texts)) + GAP for each in part) - GAP
+    return span(max(map(points, each.texts)) for each in part)
 
 
 def _tabular(part: Sequence[Printed], room: float) -> Iterator[str]:
