@@ -62,7 +62,8 @@ def _trail(document: PipelineDocument, now: Snapshot) -> tuple[Design, ...]:
 
 def _with(document: PipelineDocument, now: Snapshot, changes: Mappings) -> Design:
     """Setting mappings back brings back the schedule that went with them."""
-    same = (each for each in _trail(document, now) if _tiled(each) == {**now.tiled_mappings, **changes})
+    wanted = {**now.tiled_mappings, **changes}
+    same = (each for each in _trail(document, now) if _tiled(each) == wanted)
     return next(same, None) or now.with_mappings(tuple(changes.items()))
 
 
