@@ -175,3 +175,20 @@ def test_a_tab_that_is_left_open_across_a_restart_goes_on_with_its_work(page):
         assert labels == ["Open", "Set buffers to 2", "Set buffers to 3"]
         app.upload({"next.json": chain([5, 6]).to_json()})
         expect(app.board.locator(".node")).to_have_count(2)
+
+
+# Streamlit takes a view off the page some frames before it says so.
+TAKE_VIEWS_AWAY = """async (views) => {
+  for (const view of views) if (view.offsetWidth) view.getRootNode().host.remove();
+  dispatchEvent(new Event("resize"));
+  for (let frame = 0; frame < 8; frame++) await new Promise(requestAnimationFrame);
+}"""
+
+
+def test_no_script_throws_when_its_view_leaves_the_page_in_the_middle_of_a_gesture(page, server):
+    app = Explorer(page, f"{server}?sample=lesson-balance")
+    app.hold(0, app.boundary_of(0) + 1)
+    expect(app.board.locator(".landscape:popover-open")).to_be_visible()
+    page.locator("[data-view]").evaluate_all(TAKE_VIEWS_AWAY)
+    page.mouse.up()
+    expect(app.board).to_have_count(0)

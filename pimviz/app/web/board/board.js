@@ -128,9 +128,11 @@ export default define(({ root, signal, memory, resume }) => {
     board.zoom(Math.exp(-event.deltaY / 300), event.clientX - scroller.getBoundingClientRect().left);
   };
   scroller.addEventListener("wheel", wheel, { passive: false });
-  const resized = new ResizeObserver(
-    () => scroller.clientWidth !== board.place.visible && board.draw(scroller.clientWidth),
-  );
+  // It has no width once it has left the page.
+  const resized = new ResizeObserver(() => {
+    const width = scroller.clientWidth;
+    if (width && width !== board.place.visible) board.draw(width);
+  });
   resized.observe(scroller);
   signal.addEventListener("abort", () => resized.disconnect());
   undoKeys((name) => {

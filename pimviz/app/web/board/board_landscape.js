@@ -1,5 +1,5 @@
 // Beneath a held cut, or a new one: the period at each position that it could take, with misfits hatched.
-import { clamp, el, svg } from "../drawing/dom.js";
+import { clamp, el, svg, togglePopover } from "../drawing/dom.js";
 import { formatNs } from "../drawing/units.js";
 
 const HEIGHT = 114;
@@ -55,7 +55,7 @@ export function landscape(board) {
   const box = board.root.appendChild(el("div", { class: "landscape", popover: "manual" }));
   return (hold) => {
     const { place, data } = board;
-    box.togglePopover(Boolean(hold) && !hold.released);
+    togglePopover(box, Boolean(hold) && !hold.released);
     if (!hold || hold.released) return;
     const points = hold.boundaries.map((boundary) => {
       const { figures, misfit } = boundary === hold.origin ? data : hold.answer(boundary);

@@ -41,6 +41,11 @@ export function keepChildren(parent, nodes) {
   }
 }
 
+/** A view leaves the page a moment before its signal aborts, and a popover outside the page throws. */
+export function togglePopover(box, shown) {
+  if (box.isConnected) box.togglePopover(shown);
+}
+
 /** A function that calls `draw` at the next frame, once however often it is called. */
 export function onceAFrame(draw) {
   let asked = false;

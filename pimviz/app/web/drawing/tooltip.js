@@ -1,4 +1,4 @@
-import { clamp, el } from "./dom.js";
+import { clamp, el, togglePopover } from "./dom.js";
 
 /** `show(event, text)` puts lines of text by the pointer, the first in bold. Empty text hides it.
  * `showAt(node, x, y, text)` puts them by a point of a node. */
@@ -6,13 +6,13 @@ export function tooltip(root) {
   const box = root.appendChild(
     el("div", { class: "tooltip", role: "tooltip", "aria-live": "polite", popover: "manual" }),
   );
-  const hide = () => box.isConnected && box.togglePopover(false);
+  const hide = () => togglePopover(box, false);
   let shown;
   const show = ({ clientX, clientY }, text) => {
     if (!text) return hide();
     if (text !== shown) box.replaceChildren(...text.split("\n").map((line) => el("div", {}, line)));
     shown = text;
-    box.togglePopover(true);
+    togglePopover(box, true);
     const { width, height } = box.getBoundingClientRect();
     const below = clientY + 18 + height < innerHeight;
     box.style.left = `${clamp(clientX + 14, 4, innerWidth - width - 8)}px`;
