@@ -21,6 +21,7 @@ from pimviz.hardware.pimsim import NETWORK_FILE, write_config
 from pimviz.hardware.presets import PRESETS
 from pimviz.hardware.prices import prices_of
 from pimviz.model.graph import Task
+from pimviz.model.graph_tables import TaskTable
 from pimviz.model.operations import OpCount, Operation
 from pimviz.model.target import Target
 
@@ -98,7 +99,7 @@ def main(binary: str) -> None:
             task = Task(
                 id="layer", cost_ns=prices_of(chip).task_ns(ops * _WINDOWS), ops=tuple(ops * _WINDOWS)
             )
-            errors.append((task.cost_ns / ns - 1, tasks_energy(chip, [task]).pj / pj - 1))
+            errors.append((task.cost_ns / ns - 1, tasks_energy(chip, TaskTable.of([task])).pj / pj - 1))
         times, energies = (sorted(each) for each in zip(*errors, strict=True))
         print(
             f"at_once {at_once:2}: time {times[0]:+.2%} to {times[-1]:+.2%}, median {median(times):+.2%}; "

@@ -55,7 +55,7 @@ def convert(
     if as_json:
         fields: dict[str, object] = {
             "tasks": len(graph.tasks),
-            "edges": len(graph.edges),
+            "edges": graph.edge_count,
             "crossbars": design.crossbars,
         }
         fields |= {"guessed_ops": list(graph.guessed)}
@@ -64,7 +64,7 @@ def convert(
             watch.seconds,
         )
         return
-    heading(f"{graph.name}: {counted(len(graph.tasks), 'task')} and {counted(len(graph.edges), 'edge')}")
+    heading(f"{graph.name}: {counted(len(graph.tasks), 'task')} and {counted(graph.edge_count, 'edge')}")
     costs = [task.cost_ns for task in graph.tasks]
     print_fields([("Work", f"{format_ns(sum(costs))} a sample, {format_ns(max(costs))} in the longest task")])
     if design.network:

@@ -147,7 +147,7 @@ def pick_target(graph: Graph, least_cores: int = 1) -> Target:
                 return chip
     rows, columns = next(mesh for most, mesh in _MESHES if len(graph.tasks) <= most)
     columns = max(columns, ceil(least_cores / rows))
-    registers = max(128, _power_of_two(len(graph.edges) + 2 * rows * columns))
+    registers = max(128, _power_of_two(graph.edge_count + 2 * rows * columns))
     return _mesh(rows, columns, MAX_VALUE, registers, _word_bytes(graph))
 
 

@@ -1,14 +1,14 @@
 """The dynamic energy of instructions, tasks and transfers. A milliwatt for a nanosecond is a picojoule."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pimviz.hardware.prices import count_table, prices_of
+from pimviz.hardware.prices import prices_of
 from pimviz.hardware.topology import hops
-from pimviz.model.graph import Task
+from pimviz.model.graph_tables import TaskTable
 from pimviz.model.operations import Operation
 from pimviz.model.parts import PARTS, Part
 from pimviz.model.program import Op
@@ -107,21 +107,21 @@ def instruction_energy(
     return _by_group(*_instruction_charges(target, *given), np.zeros(count, np.int64), 1)[0]
 
 
-def tasks_energy_by(target: Target, tasks: Sequence[Task], group: ArrayLike, groups: int) -> list[Energy]:
+def tasks_energy_by(target: Target, tasks: TaskTable, group: ArrayLike, groups: int) -> list[Energy]:
     """The energy of each group of tasks. That of a task with a cost but no counts is unknown."""
     counted, group = target.crossbar is not None, np.asarray(group, np.int64)
-    vague = [bool(task.cost_ns) and not (counted and task.ops) for task in tasks]
+    vague = (tasks.cost_ns > 0) & ~(counted & (tasks.op_rows > 0))
     energies = _by_group([("crossbars", vague, None), ("vector", vague, None)], 0, group, groups)
     if not counted:
         return energies
-    owners, (operation, times, size, _, bits) = count_table([task.ops for task in tasks])
+    operation, times, size, _, bits = np.ascontiguousarray(tasks.ops.T)
     charges, firing_ns = _instruction_charges(target, operation, size, times, None, None, bits)
-    priced = _by_group(charges, firing_ns, group[owners], groups)
+    priced = _by_group(charges, firing_ns, group[tasks.counts.owners], groups)
     return [one + other for one, other in zip(energies, priced, strict=True)]
 
 
-def tasks_energy(target: Target, tasks: Sequence[Task]) -> Energy:
-    return tasks_energy_by(target, tasks, np.zeros(len(tasks), np.int64), 1)[0]
+def tasks_energy(target: Target, tasks: TaskTable) -> Energy:
+    return tasks_energy_by(target, tasks, np.zeros(len(tasks.cost_ns), np.int64), 1)[0]
 
 
 def flit_pj(target: Target, source: ArrayLike, sink: ArrayLike) -> NDArray[np.float64] | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
 from math import inf
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from pimviz.model.crossbar import Crossbar
 from pimviz.model.errors import InputError
 from pimviz.model.limits import MAX_VALUE
-from pimviz.model.operations import OpCount, Operation
+from pimviz.model.operations import CountTable, OpCount, Operation
 from pimviz.model.target import LocalMemory, Target
 
 Floats = NDArray[np.float64]
@@ -54,13 +53,6 @@ class InstructionTimes(NamedTuple):
     def ns(self) -> Floats:
         """The whole time, with one instruction in flight."""
         return self.read_ns + self.unit_ns + self.write_ns + self.cycles_ns
-
-
-def count_table(tasks: Sequence[Sequence[OpCount]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """All the counts of some tasks: the task of each, and a row for each field of `OpCount`."""
-    numbers = chain.from_iterable(chain.from_iterable(tasks))
-    table = np.fromiter(numbers, np.int64).reshape(-1, len(OpCount._fields))
-    return np.repeat(np.arange(len(tasks)), [len(ops) for ops in tasks]), table.T
 
 
 @lru_cache(maxsize=4_096)
@@ -205,15 +197,16 @@ class Prices:
 
     def tasks_ns(self, tasks: Sequence[Sequence[OpCount]]) -> NDArray[np.int64]:
         """Each task's cost, from its counts. Raises InputError if one is past any real time."""
-        owners, table = count_table(tasks)
-        ns = np.ceil(np.bincount(owners, self.counts_ns(*table), len(tasks)) - _ROUNDING)
+        counts = CountTable.of(tasks)
+        ns = np.ceil(np.bincount(counts.owners, self.counts_ns(*counts.rows.T), len(tasks)) - _ROUNDING)
         if ns.max(initial=0) > MAX_VALUE:
             raise InputError("a task takes over 10^15 ns on this target. Check the units of its times.")
         return ns.astype(np.int64)
 
     def tasks_by_unit(self, tasks: Sequence[Sequence[OpCount]]) -> Floats:
         """Their costs, a row for each of `UNITS`. What overlapping saves comes off every unit alike."""
-        owners, table = count_table(tasks)
+        counts = CountTable.of(tasks)
+        owners, table = counts.owners, counts.rows.T
         operation, _, size, _, bits = table
         one, fires = (
             self.instructions(operation, size, weight_bits=bits),

@@ -1,18 +1,20 @@
 """The task graph: tasks with costs and weights, joined by edges with sizes. Within a sample it is a DAG."""
 
 import heapq
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import InitVar, dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
+from itertools import count
 from operator import attrgetter
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from pimviz.model.errors import InputError, naming
+from pimviz.model.graph_tables import EdgeTable, TaskTable, first_places
 from pimviz.model.kinds import FileKind
 from pimviz.model.labels import short_names
 from pimviz.model.limits import MAX_DISTANCE, MAX_EDGES, MAX_TASKS, MAX_VALUE, check_count
@@ -88,20 +90,18 @@ class Edge(_Attributes):
     distance: Annotated[Whole, Field(le=MAX_DISTANCE)] = 0
 
 
-class EdgeTable(NamedTuple):
-    """A graph's edges, an array a field. Tasks and edges are given by their positions."""
+class _Edges:
+    """A graph's edges, which may be given as a way to make them. Scheduling reads only their table."""
 
-    source: NDArray[np.int64]
-    target: NDArray[np.int64]
-    bytes: NDArray[np.int64]
-    distance: NDArray[np.int64]
-    # The first edge that carries the same tensor from the same task.
-    tensor: NDArray[np.int64]
+    def __get__(self, graph: object, _: object) -> tuple[Edge, ...]:
+        if graph is None:
+            raise AttributeError("edges have no default")
+        if callable(edges := vars(graph)["edges"]):
+            vars(graph)["edges"] = edges = edges()
+        return edges
 
-    def messages(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Edges of one tensor and distance share a message. Each one's first edge, and each edge's one."""
-        keys = self.distance * len(self.tensor) + self.tensor
-        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+    def __set__(self, graph: object, edges: tuple[Edge, ...] | Callable[[], tuple[Edge, ...]]) -> None:
+        vars(graph)["edges"] = edges
 
 
 @dataclass(frozen=True)
@@ -115,14 +115,18 @@ class Graph:
 
     file_kind: ClassVar = FileKind.GRAPH
     tasks: tuple[Task, ...]
-    edges: tuple[Edge, ...]
+    edges: _Edges = _Edges()
     name: str = "graph"
     # What a reader assumed or rounded, to be shown to the user.
     notes: tuple[str, ...] = field(default=(), compare=False)
+    # For a maker that has them at hand.
+    tables: InitVar[tuple[TaskTable, EdgeTable] | None] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, tables: tuple[TaskTable, EdgeTable] | None) -> None:
         check_count(len(self.tasks), MAX_TASKS, "tasks")
-        check_count(len(self.edges), MAX_EDGES, "edges")
+        check_count(len(tables[1].source if tables else self.edges), MAX_EDGES, "edges")
+        if tables:
+            vars(self).update(task_table=tables[0], edge_table=tables[1])
         if not self.tasks:
             raise InputError("the graph has no tasks. Add at least one.")
         self._check_ids()
@@ -134,29 +138,38 @@ class Graph:
             )
 
     def __repr__(self) -> str:
-        return f"Graph({self.name!r}, {counted(len(self.tasks), 'task')}, {counted(len(self.edges), 'edge')})"
+        return f"Graph({self.name!r}, {counted(len(self.tasks), 'task')}, {counted(self.edge_count, 'edge')})"
 
     def __hash__(self) -> int:
-        return hash((self.name, len(self.tasks), len(self.edges)))
+        return hash((self.name, len(self.tasks), self.edge_count))
+
+    def __eq__(self, other: object) -> bool:
+        """The edges come last, as they may have yet to be made."""
+        return other is self or (
+            isinstance(other, Graph)
+            and (hash(self), self.name, self.tasks) == (hash(other), other.name, other.tasks)
+            and self.edges == other.edges
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"edges": self.edges}
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.edge_table.source)
 
     @cached_property
     def index(self) -> dict[str, int]:
         """Each task's position in `tasks`, by id."""
-        return {task.id: position for position, task in enumerate(self.tasks)}
+        return dict(zip(map(attrgetter("id"), self.tasks), count()))
+
+    @cached_property
+    def task_table(self) -> TaskTable:
+        return TaskTable.of(self.tasks)
 
     @cached_property
     def edge_table(self) -> EdgeTable:
-        sources, targets, sizes, distances, tensors = (
-            list(map(attrgetter(name), self.edges))
-            for name in ("source", "target", "bytes", "distance", "tensor")
-        )
-        first: dict[tuple[str, str], int] = {}
-        shared = [
-            first.setdefault(key, at) if key[1] else at
-            for at, key in enumerate(zip(sources, tensors, strict=True))
-        ]
-        ends = (map(self.index.__getitem__, names) for names in (sources, targets))
-        return EdgeTable(*(np.fromiter(column, np.int64) for column in (*ends, sizes, distances, shared)))
+        return EdgeTable.of(self.edges, self.index)
 
     @cached_property
     def links(self) -> tuple[tuple[int, int], ...]:
@@ -216,12 +229,17 @@ class Graph:
     @cached_property
     def weight_sizes(self) -> dict[str, int]:
         """The size of each distinct weight, by name."""
-        return {name: size for task in self.tasks for name, size in task.weights.items()}
+        return dict(zip(self.task_table.weight_names, self.task_table.weight_sizes.tolist(), strict=True))
+
+    @cached_property
+    def weight_numbers(self) -> NDArray[np.int64]:
+        """For each row of weights in the table of tasks, the first that has its name."""
+        return first_places(self.task_table.weight_names.tolist())
 
     @cached_property
     def task_weights(self) -> NDArray[np.int64]:
         """The size of each task's weights."""
-        return np.array([sum(own.values()) for own in map(attrgetter("weights"), self.tasks)], np.int64)
+        return self.task_table.weight_totals(self.task_table.weight_sizes)
 
     @cached_property
     def guessed(self) -> tuple[str, ...]:
@@ -243,13 +261,14 @@ class Graph:
             ) from None
 
     def _check_sizes(self) -> None:
-        for task in self.tasks:
-            for name, size in task.weights.items():
-                if size != self.weight_sizes[name]:
-                    raise InputError(
-                        f"weight {name!r} has size {size:,} in task {task.id!r} and "
-                        f"{self.weight_sizes[name]:,} elsewhere. Give it one size, or two names."
-                    )
+        tasks, numbers = self.task_table, self.weight_numbers
+        if len(unlike := np.flatnonzero(tasks.weight_sizes != tasks.weight_sizes[numbers])):
+            row, other = numbers[unlike[0]], unlike[0]
+            raise InputError(
+                f"weight {tasks.weight_names[row]!r} has size {tasks.weight_sizes[row]:,} in task "
+                f"{self.tasks[tasks.weight_users[row]].id!r} and {tasks.weight_sizes[other]:,} elsewhere. "
+                "Give it one size, or two names."
+            )
         sizes, firsts = self.edge_table.bytes, self.edge_table.tensor
         if len(unlike := np.flatnonzero(sizes != sizes[firsts])):
             edge, first = self.edges[unlike[0]], self.edges[firsts[unlike[0]]]
@@ -257,16 +276,18 @@ class Graph:
                 f"tensor {edge.tensor!r} of task {edge.source!r} has {edge.bytes:,} bytes on one edge "
                 f"and {first.bytes:,} on another. Give it one size, or two names."
             )
-        moved = sum(sizes.tolist()) + sum(task.load_bytes + task.store_bytes for task in self.tasks)
-        moved += sum(task.cache_bytes * task.caches for task in self.tasks)
-        totals = {
-            "cost_ns": sum(task.cost_ns for task in self.tasks),
-            "weights": sum(self.weight_sizes.values()),
-            "bytes": moved,
+        caches = tasks.cache_bytes * tasks.caches
+        amounts = {
+            "cost_ns": tasks.cost_ns,
+            "weights": tasks.weight_sizes[numbers == np.arange(len(numbers))],
+            "bytes": np.concatenate((sizes, tasks.load_bytes, tasks.store_bytes, caches)),
         }
-        for key, total in totals.items():
-            if total > MAX_VALUE:
-                raise InputError(f"the graph's {key} add up to {total:,}, past 10^15. Check their unit.")
+        for key, each in amounts.items():
+            # Whole numbers could overflow.
+            if each.sum(dtype=float) > MAX_VALUE:
+                raise InputError(
+                    f"the graph's {key} add up to {sum(each.tolist()):,}, past 10^15. Check their unit."
+                )
 
     def _cycle(self) -> str:
         placed = set(self.order)

@@ -1,8 +1,12 @@
 """What a task does on its core, as counts of instructions. `hardware.prices` says what they cost."""
 
+from collections.abc import Sequence
 from enum import IntEnum
+from itertools import chain
 from typing import Annotated, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BeforeValidator, PlainSerializer
 
 from pimviz.model.units import listed
@@ -37,3 +41,20 @@ class OpCount(NamedTuple):
     together: Positive = 1
     # The width of a multiply's weights, or 0 for the target's.
     weight_bits: Whole = 0
+
+
+class CountTable(NamedTuple):
+    """All the counts of some tasks: how many each task has, and a row for each `OpCount`."""
+
+    lengths: NDArray[np.int64]
+    rows: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, tasks: Sequence[Sequence[OpCount]]) -> "CountTable":
+        numbers = np.fromiter(chain.from_iterable(chain.from_iterable(tasks)), np.int64)
+        return cls(np.fromiter(map(len, tasks), np.int64), numbers.reshape(-1, len(OpCount._fields)))
+
+    @property
+    def owners(self) -> NDArray[np.int64]:
+        """The task of each row."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)

@@ -1,125 +1,92 @@
-"""What each task of a layer does, and what it must be sent to do it."""
+"""What each task of a layer does and needs, whatever the mappings of the layers that it reads."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pimviz.model.crossbar import Crossbar
 from pimviz.model.instructions import Opcode
 from pimviz.model.operations import Operation
 from pimviz.model.pausing import give_way
-from pimviz.network.array_groups import ceil_div, convolution_of
+from pimviz.network.array_groups import convolution_of
 from pimviz.network.bands import Box, extent_of, narrowed, size_of
 from pimviz.network.layers import Layer
-from pimviz.network.mapping import LayerMapping
-from pimviz.network.reach import Indices, Needs, Supply, label_of
-from pimviz.network.routines.images import ImageTask
+from pimviz.network.pieces import Cutout, Divided, Piece
+from pimviz.network.reach import Need, Needs, label_of
+from pimviz.network.routines.images import SPREAD, ImageTask
 from pimviz.network.routines.multiplying import MADE, multiplying
-from pimviz.network.routines.routine import Placed, Routine, Strided, merged
+from pimviz.network.routines.routine import Constant, Piecewise, Placed, Routine, Strided, arrives
 from pimviz.network.shares import Share
 from pimviz.network.tiling import cutter_of
 from pimviz.network.wiring import GLOBAL_POOLS, POOLS, has_bias, tensor_shapes
 
 PARTIAL_SUMS = "partial sums"
-_REMEMBERED_NEEDS = 1_024
 _ONE = range(1)
 
 
-class Piece(NamedTuple):
-    """Part of a tensor that one task makes for another. It names the buffer in which it arrives."""
+class Use(NamedTuple):
+    """An instruction on each piece: its other operands' strides, and any pixels that it is spread over."""
 
-    layer: str
-    share: int
-    label: str
-
-
-class Cutout(NamedTuple):
-    tensor: str
-    shape: tuple[int, ...]
-    box: Box
-    elements: int
-
-    @classmethod
-    def of(cls, tensor: str, shape: tuple[int, ...], box: tuple[Any, ...]) -> "Cutout":
-        """Uneven indices arise only in layers that are counted, for which as many in a run will do."""
-        if tuple in map(type, box):
-            box = tuple(each if type(each) is range else range(each[0], each[0] + len(each)) for each in box)
-        return cls(tensor, shape, box, prod(map(len, box)))
+    opcode: Opcode
+    strides: tuple[tuple[int, ...], ...]
+    spread: tuple[int, ...]
 
 
-@dataclass(eq=False)
-class Divided:
-    """A layer in shares. `axis` is that of its channels, and `wired` whether it has no obstacle."""
+class SideBySide(NamedTuple):
+    """Pieces are put together: each at once, or a pixel at a time if it has fewer than all these channels."""
 
-    layer: Layer
-    mapping: LayerMapping
-    shares: list[Share]
-    axis: int
-    wired: bool
+    channels: int
 
-    @cached_property
-    def supply(self) -> Supply:
-        boxes = {at: share.box for at, share in enumerate(self.shares) if share.finishes}
-        return Supply(self.layer, boxes)
 
-    @cached_property
-    def cutouts(self) -> Callable[[str, tuple[int, ...], tuple[Indices, ...]], dict[Piece, Cutout]]:
-        """What each of the layer's tasks has of some part of a tensor. Do not change the result.
-
-        It remembers, since the tiles of a band, and the layers that read the same, all ask alike.
-        """
-        name, supply = self.layer.name, self.supply
-
-        @lru_cache(maxsize=_REMEMBERED_NEEDS)
-        def cutouts(tensor: str, shape: tuple[int, ...], need: tuple[Indices, ...]) -> dict[Piece, Cutout]:
-            return {
-                Piece(name, share, label_of(tensor, indices, shape)): Cutout.of(tensor, shape, indices)
-                for share, indices in supply.pieces(need)
-            }
-
-        return cutouts
-
-    def stored(self, box: Box) -> Box:
-        """A box's axes in the order in which they are stored: rows, columns and channels if it is wired."""
-        if self.wired:
-            return (box[2], box[3], box[1]) if len(box) == 4 else (_ONE, _ONE, *box[2:], box[1])[-3:]
-        axis = self.axis if 0 <= self.axis < len(box) else len(box) - 1
-        return (*box[:axis], *box[axis + 1 :], *box[axis : axis + 1])
-
-    def held(self, share: Share, shape: tuple[int, ...]) -> Box:
-        """What a share has of one of the layer's tensors."""
-        split = self.layer.split_axes
-        return tuple(share.box[axis] if axis in split else range(size) for axis, size in enumerate(shape))
+Intake = tuple[Need, Use | SideBySide | None]
 
 
 @dataclass(eq=False)
 class TaskDraft:
     share: Share
     routine: Routine = field(default_factory=Routine)
-    inputs: dict[Piece, Cutout] = field(default_factory=dict)
+    # What other tasks of its layer send it, and the numbers of its intakes from other layers.
+    sums: dict[Piece, Cutout] = field(default_factory=dict)
+    intakes: list[int] = field(default_factory=list)
+    # So many of the first intakes take no work if they come as one piece in all.
+    joined: int = 0
+    # Instructions with several operands in pieces, whose work depends on how those overlap.
+    crossed: list[Piecewise] = field(default_factory=list)
     # Where each tensor that it makes lies, if its layer is wired.
     tensors: dict[str, Placed] = field(default_factory=dict)
     loaded: int = 0
     stored: int = 0
     macs: int = 0
+    # The elements of its buffers: those that stay, and the others.
+    resident: int = 0
+    scratch: int = 0
+
+
+@dataclass(eq=False)
+class Drafted:
+    own: Divided
+    drafts: list[TaskDraft]
+    # Each with its number, by the layer that it comes from.
+    intakes: Mapping[str, list[tuple[int, Intake]]]
 
 
 class Drafter:
     """`kept` names the layer's tensors that are read later or stored."""
 
     def __init__(
-        self, own: Divided, sources: Mapping[str, Divided], kept: Collection[str], crossbar: Crossbar
+        self, own: Divided, sources: Mapping[str, Layer], kept: Collection[str], crossbar: Crossbar
     ) -> None:
-        self.own, self.sources, self.kept, self.crossbar = own, sources, kept, crossbar
+        self.own, self.kept, self.crossbar = own, kept, crossbar
         self.layer = layer = own.layer
         self.cutter = cutter_of(layer, own.mapping, crossbar) if layer.matrix else None
         self._shapes = tensor_shapes(layer)
         self._reads = {read.tensor: read for read in layer.reads}
-        self._needs = [] if own.wired else [Needs(read, sources[read.source].layer) for read in layer.reads]
+        self._needs = [] if own.wired else [Needs(read, sources[read.source]) for read in layer.reads]
+        self._numbers: dict[Intake, int] = {}
 
-    def drafts(self) -> list[TaskDraft]:
+    def drafted(self) -> Drafted:
         """The layer's vector work, loads and stores are shared by the outputs that each task finishes."""
         layer, drafts, done = self.layer, [TaskDraft(share) for share in self.own.shares], 0
         whole, passes = prod(layer.shape), self._passes()
@@ -141,7 +108,21 @@ class Drafter:
                 self._count(draft)
                 for operation, elements in zip(passes, parts, strict=True):
                     draft.routine.count(operation, 1, elements)
-        return drafts
+            self._measure(draft)
+        intakes = defaultdict(list)
+        for intake, number in self._numbers.items():
+            intakes[intake[0].source].append((number, intake))
+        return Drafted(self.own, drafts, intakes)
+
+    def _measure(self, draft: TaskDraft) -> None:
+        for name, elements in () if self.crossbar.lumped else draft.routine.buffers.items():
+            if isinstance(name, Constant):
+                draft.resident += elements
+            elif name not in draft.routine.aliases:
+                draft.scratch += elements
+
+    def _take(self, draft: TaskDraft, need: Need, use: Use | SideBySide | None) -> None:
+        draft.intakes.append(self._numbers.setdefault((need, use), len(self._numbers)))
 
     def _stack_inputs(self, share: Share) -> int:
         assert self.cutter is not None and share.tile is not None
@@ -158,28 +139,40 @@ class Drafter:
         own, share = self.own, draft.share
         whole = share.box == own.shares[share.summed[0]].box
         label = PARTIAL_SUMS if whole else label_of(PARTIAL_SUMS, share.box, self.layer.shape)
-        cutout, box = Cutout.of(PARTIAL_SUMS, self.layer.shape, share.box), own.stored(share.box)
-        draft.inputs |= {Piece(self.layer.name, at, label): cutout for at in share.summed}
+        # The tiles of a stack all hold the same box.
+        cutout = own.cutout(share.summed[0], PARTIAL_SUMS, self.layer.shape, share.box)
+        draft.sums, box = {Piece(self.layer.name, at, label): cutout for at in share.summed}, cutout.box
         made = draft.routine.new_buffer(box, MADE)
         if self.crossbar.lumped:
             draft.routine.count(Operation.BINARY, 1, size_of(box) * (len(share.summed) - 1))
         else:
-            result, *terms = (Strided(buffer, 0, (1,)) for buffer in (MADE, *draft.inputs))
+            result, *terms = (Strided(buffer, 0, (1,)) for buffer in (MADE, *draft.sums))
             draft.routine.fold(Opcode.VVADD, (size_of(box),), result, terms)
         return made
 
+    def _fetch(self, tensor: str, box: Box) -> Need:
+        read = self._reads[tensor]
+        return Need(read.source, tensor, read.shape, (_ONE, box[2], *box[4 - len(read.shape) : 2]))
+
+    def _take_pieces(self, draft: TaskDraft, work: Piecewise) -> None:
+        awaited = [placed for operand in work.operands if arrives(operand) for placed in operand]
+        others = [
+            work.result,
+            *(placed for operand in work.operands if not arrives(operand) for placed in operand),
+        ]
+        crossed = len(others) < len(work.operands)
+        draft.crossed += [work] * crossed
+        draft.joined += work.joins
+        for need, box, strides in awaited:
+            assert isinstance(need, Need)
+            spread = (len(box[0]), len(box[1])) if strides == SPREAD else ()
+            use = Use(work.opcode, tuple([each.part(box).strides for each in others]), spread)
+            self._take(draft, need, None if crossed else use)
+
     def _write(self, draft: TaskDraft) -> None:
         layer, share, op = self.layer, draft.share, self.layer.steps[0].op
-
-        def fetch(tensor: str, box: Box) -> list[Placed]:
-            read = self._reads[tensor]
-            need = (_ONE, box[2], *box[4 - len(read.shape) : 2])
-            cutouts = self.sources[read.source].cutouts(tensor, read.shape, need)
-            draft.inputs |= cutouts
-            return [Placed.dense(piece, self.own.stored(cutout.box)) for piece, cutout in cutouts.items()]
-
-        box = self.own.stored(self.own.held(share, self._shapes[layer.steps[0].tensor]))
-        task, made = ImageTask(layer, self._shapes, box, draft.routine, fetch), None
+        box = self.own.held(share, self._shapes[layer.steps[0].tensor])
+        task, made = ImageTask(layer, self._shapes, box, draft.routine, self._fetch), None
         if share.summed:
             made = self._add_sums(draft)
         elif share.tile and self.cutter:
@@ -193,14 +186,14 @@ class Drafter:
         if share.finishes:
             task.finish(made, self.kept)
         draft.tensors = task.tensors if share.finishes else {PARTIAL_SUMS: Placed.dense(MADE, box)}
+        for nest in draft.routine.nests:
+            if isinstance(nest, Piecewise):
+                self._take_pieces(draft, nest)
 
-    def _connect(self, draft: TaskDraft, box: Box, operand: bool) -> list[tuple[Piece, Cutout]]:
-        taken = list[tuple[Piece, Cutout]]()
+    def _connect(self, draft: TaskDraft, box: Box, operand: bool, use: SideBySide | None = None) -> None:
         for needs in self._needs:
-            if (read := needs.read).operand == operand:
-                taken += self.sources[read.source].cutouts(read.tensor, read.shape, needs.of(box)).items()
-        draft.inputs.update(taken)
-        return taken
+            if needs.read.operand == operand:
+                self._take(draft, needs.of(box), use)
 
     def _count(self, draft: TaskDraft) -> None:
         """The work of a layer that cannot be written, in the instructions that it would take."""
@@ -211,23 +204,21 @@ class Drafter:
             scale = self.cutter.convolution.taps // matrix.taps
             inputs = share.tile.inputs if share.tile else share.box[matrix.axis]
             box = narrowed(share.box, matrix.axis, range(inputs.start * scale, inputs.stop * scale))
-            self._multiply(draft, self._connect(draft, box, operand=True), len(inputs))
+            free = share.tile and self.crossbar.lumped
+            self._connect(draft, box, operand=True, use=None if free else SideBySide(len(inputs)))
+            draft.joined = 0 if self.layer.sliding else len(draft.intakes)
+            self._multiply(draft)
         elif not self.crossbar.lumped and not draft.loaded:
             routine.buffers[MADE] = size_of(share.box)
         if share.finishes:
             self._connect(draft, share.box, operand=False)
 
-    def _multiply(self, draft: TaskDraft, pieces: list[tuple[Piece, Cutout]], channels: int) -> None:
+    def _multiply(self, draft: TaskDraft) -> None:
         layer, share, routine = self.layer, draft.share, draft.routine
         extent, biased = extent_of(layer, share.box), has_bias(layer) and share.depth == 0
         if share.tile and self.crossbar.lumped:
             routine.count(Operation.MULTIPLY, prod(extent), share.tile.crossbars)
             return
-        for piece, cutout in pieces if len(pieces) > 1 or layer.sliding else ():
-            # Pieces are put side by side: at once, or a pixel at a time if each has only some channels.
-            run = len(self.sources[piece.layer].stored(cutout.box)[-1])
-            run = run if run < channels else cutout.elements
-            routine.count(Operation.MOVE, ceil_div(cutout.elements, run), run)
         if share.tile and self.cutter:
             routine.extend(multiplying(self.cutter, share.tile.blocks, extent, biased))
         else:
@@ -236,23 +227,3 @@ class Drafter:
                 Operation.BINARY, passes * extent[0] * extent[1], size_of(share.box) // prod(extent[:2])
             )
             routine.buffers[MADE] = 2 * size_of(share.box)
-
-
-def packing(
-    own: Divided, draft: TaskDraft, wanted: Mapping[str, Cutout]
-) -> tuple[Routine, dict[str, Strided]]:
-    """A message lies in one piece. Gives the moves that make those that do not, and where each begins."""
-    routine, places = Routine(), {}
-    # A recurrent layer writes its state in one piece, though its shape has that among the gates.
-    for label, cutout in wanted.items() if own.layer.recurrent is None else ():
-        held = draft.tensors.get(cutout.tensor) or Placed.dense(
-            MADE, own.stored(own.held(draft.share, cutout.shape))
-        )
-        box = own.stored(cutout.box)
-        shape, source = tuple(map(len, box)), held.part(box)
-        if merged(shape, (source,))[1]:
-            packed = routine.new_buffer(box, ("message", label))
-            source, scattered = Strided(packed.buffer, 0, packed.strides), source
-            routine.emit(Opcode.LMV, shape, source, scattered)
-        places[label] = source
-    return routine, places

@@ -14,6 +14,7 @@ from pimviz.model.validation import Name, Positive, Record, Whole, did_you_mean,
 MAX_AXIS = 2**22
 # An input of no more elements, such as a mask, is loaded by each reader so that it ties no stages together.
 SMALL_INPUT = 1_024
+_LONGEST_NAME = 300
 
 Extent = Annotated[Positive, Field(le=MAX_AXIS)]
 Offset = Annotated[int, Field(ge=-MAX_VALUE, le=MAX_VALUE)]
@@ -253,9 +254,21 @@ class Names:
         self._uses: dict[str, int] = {}
 
     def new(self, wish: str) -> str:
-        name = wish = wish[:300]
+        name = wish = wish[:_LONGEST_NAME]
         while name in self._uses:
             self._uses[wish] += 1
             name = f"{wish} ({self._uses[wish]})"
         self._uses[name] = 1
         return name
+
+    def all_new(self, wishes: tuple[str, ...]) -> tuple[str, ...]:
+        """Quick if each can be granted."""
+        granted = dict.fromkeys(wishes, 1)
+        if (
+            len(granted) < len(wishes)
+            or max(map(len, wishes)) > _LONGEST_NAME
+            or granted.keys() & self._uses.keys()
+        ):
+            return tuple(map(self.new, wishes))
+        self._uses |= granted
+        return wishes

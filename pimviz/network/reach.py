@@ -4,7 +4,7 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,15 @@ from pimviz.network.layers import Layer, Reach, Read, Window
 
 # Distinct indices in rising order. Evenly spaced ones are always a range.
 Indices = range | tuple[int, ...]
+
+
+class Need(NamedTuple):
+    """What a task needs of a tensor that the layer `source` makes."""
+
+    source: str
+    tensor: str
+    shape: tuple[int, ...]
+    indices: tuple[Indices, ...]
 
 
 def _tidy(indices: Sequence[int]) -> Indices:
@@ -93,8 +102,11 @@ class Needs:
             self._known[axis, outputs] = indices
         return self._known[axis, outputs]
 
-    def of(self, box: Box) -> tuple[Indices, ...]:
-        return tuple(self._on(axis, box) for axis in range(len(self.read.shape)))
+    def of(self, box: Box) -> Need:
+        read = self.read
+        return Need(
+            read.source, read.tensor, read.shape, tuple(self._on(at, box) for at in range(len(read.shape)))
+        )
 
 
 class Supply:

@@ -2,24 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
-from pimviz.hardware.prices import Prices
-from pimviz.model.crossbar import Crossbar
+import numpy as np
+
 from pimviz.model.graph import Edge, Graph, Task
+from pimviz.model.graph_tables import EdgeTable, TaskTable
 from pimviz.model.limits import MAX_EDGES, MAX_TASKS, check_count
 from pimviz.model.pausing import give_way
-from pimviz.model.target import LocalMemory, Target
+from pimviz.model.target import Target
 from pimviz.network.decoding import with_token_loop
-from pimviz.network.drafts import Cutout, Divided, Drafter, TaskDraft, packing
+from pimviz.network.deliveries import Delivered, Link, packed
+from pimviz.network.drafts import Drafted, Drafter, TaskDraft
+from pimviz.network.layer_tasks import Arrivals, LayerTasks, priced
 from pimviz.network.layers import SMALL_INPUT, Layer, Names, Network
 from pimviz.network.mapping import LayerMapping, Mappings
+from pimviz.network.pieces import Cutout, Divided, Piece
 from pimviz.network.recurrence import in_steps
-from pimviz.network.routines.routine import Constant, Routine, Strided
-from pimviz.network.shares import check_mapping, numbered, shares_of
-from pimviz.network.tiling import CoreShape, crossbar_of, held_weights, layout_of, with_tiles
+from pimviz.network.routines.routine import Routine, Strided
+from pimviz.network.shares import check_mapping, shares_of
+from pimviz.network.tiling import CoreShape, crossbar_of, held_weights, with_tiles
 from pimviz.network.wiring import channel_axes
 
 # Readers load an input themselves unless their halos would make that this many times the bytes.
@@ -34,36 +38,19 @@ class TaskPlan(NamedTuple):
     task: Task
     own: Divided
     draft: TaskDraft
+    inputs: Mapping[Piece, Cutout]
+    routine: Routine
     packing: Routine
     messages: Mapping[str, Strided]
 
 
-@dataclass(frozen=True)
-class _Wanted:
-    """What some tasks want of one layer: each cutout, by the share that has it and its label.
+class _Part(NamedTuple):
+    """One layer of a graph."""
 
-    Labels tell cutouts apart, so a reader that was drafted again, and wants the same, changes nothing here.
-    """
-
-    labels: tuple[tuple[int, str], ...] = ()
-    cutouts: tuple[Cutout, ...] = field(default=(), compare=False)
-
-
-@dataclass(eq=False)
-class _Drafted:
-    own: Divided
-    drafts: list[TaskDraft]
-    # By the layer that it comes from: what the tasks want, and how many elements that is in all.
-    wanted: dict[str, _Wanted] = field(default_factory=lambda: defaultdict(_Wanted))
-    elements: dict[str, int] = field(default_factory=lambda: defaultdict(int))
-
-    def __post_init__(self) -> None:
-        cutouts: dict[str, dict[tuple[int, str], Cutout]] = defaultdict(dict)
-        for draft in self.drafts:
-            for (layer, share, label), cutout in draft.inputs.items():
-                cutouts[layer][share, label] = cutout
-                self.elements[layer] += cutout.elements
-        self.wanted |= {layer: _Wanted(tuple(own), tuple(own.values())) for layer, own in cutouts.items()}
+    unpriced: LayerTasks
+    tasks: list[Task]
+    table: TaskTable
+    arrivals: Arrivals
 
 
 def _only_loads(layer: Layer) -> bool:
@@ -73,19 +60,6 @@ def _only_loads(layer: Layer) -> bool:
 def is_loaded_by_readers(layer: Layer) -> bool:
     """Whether each reader would load it, however many there are."""
     return _only_loads(layer) and (layer.op == "Cache" or layer.loaded <= SMALL_INPUT)
-
-
-@dataclass(eq=False)
-class _Unpriced:
-    plans: list[TaskPlan]
-
-
-def _priced(unpriced: _Unpriced, crossbar: Crossbar, local: LocalMemory | None) -> list[TaskPlan]:
-    costs = Prices(crossbar, local).tasks_ns([plan.task.ops for plan in unpriced.plans]).tolist()
-    return [
-        plan._replace(task=plan.task.model_copy(update={"cost_ns": cost_ns}))
-        for plan, cost_ns in zip(unpriced.plans, costs, strict=True)
-    ]
 
 
 class _TaskMaker:
@@ -106,7 +80,9 @@ class _TaskMaker:
                 self.readers[source].append(name)
         self.kept = {read.tensor for layer in network.layers for read in layer.reads}
         self.kept |= {tensor for _, tensors in network.outputs for tensor in tensors}
-        self._remembered = lru_cache(maxsize=6 * _REMEMBERED * len(network.layers) + 64)(self._made)
+        self.numbers = {name: at for at, name in enumerate(self.sources)}
+        steps = 7 * len(network.layers) + sum(map(len, self.sources.values()))
+        self._remembered = lru_cache(maxsize=_REMEMBERED * steps + 64)(self._made)
 
     @staticmethod
     def _made(make: Callable[..., Any], *key: Hashable) -> Any:
@@ -118,76 +94,31 @@ class _TaskMaker:
         wired = not obstacle and not self.crossbar.lumped
         return Divided(layer, mapping, shares_of(layer, mapping, self.target), axis, wired)
 
-    def _drafted(self, own: Divided, *sources: Divided) -> _Drafted:
-        by_name = {source.layer.name: source for source in sources}
-        return _Drafted(own, Drafter(own, by_name, self.kept, self.crossbar).drafts())
+    def _drafted(self, own: Divided) -> Drafted:
+        sources = {name: self.network.layer(name) for name in self.sources[own.layer.name]}
+        return Drafter(own, sources, self.kept, self.crossbar).drafted()
 
-    def _is_loaded_directly(self, layer: Layer, readers: list[_Drafted]) -> bool:
+    def _is_loaded_directly(self, layer: Layer, delivered: Mapping[str, Delivered]) -> bool:
         """Whether the tasks that would only load an input are left out, and its readers load it."""
         if not _only_loads(layer):
             return False
-        elements = sum(reader.elements[layer.name] for reader in readers)
+        readers = [delivered[name] for name in self.readers[layer.name]]
+        inputs = (each for reader in readers for task in reader.tasks for each in task.inputs.items())
+        elements = sum(cutout.elements for piece, cutout in inputs if piece.layer == layer.name)
         if layer.op == "Cache" or not elements:
             return layer.op == "Cache"
-        if all(reader.own.wired for reader in readers):
+        if all(reader.drafted.own.wired for reader in readers):
             return False
         small = is_loaded_by_readers(layer) and not self.crossbar.lumped
         return small or elements <= layer.loaded * _WASTEFUL_LOADS
 
-    def _planned(
-        self, drafted: _Drafted, ids: tuple[str, ...], weight: str, direct: frozenset[str], *readers: _Wanted
-    ) -> _Unpriced:
-        own, size, name = drafted.own, self.crossbar.activation_bytes, drafted.own.layer.name
-        wanted: list[dict[str, Cutout]] = [{} for _ in ids]
-        for reader in () if self.crossbar.lumped else (drafted.wanted[name], *readers):
-            for (at, label), cutout in zip(reader.labels, reader.cutouts, strict=True):
-                wanted[at][label] = cutout
-        packed = [packing(own, draft, each) for draft, each in zip(drafted.drafts, wanted, strict=True)]
-        ops = [d.routine.op_counts(more, size) for d, (more, _) in zip(drafted.drafts, packed, strict=True)]
-        tiles, plans = len(layout_of(own.layer, own.mapping, self.target).tiles), []
-        for at, (draft, (more, messages)) in enumerate(zip(drafted.drafts, packed, strict=True)):
-            share, buffers = draft.share, {} if self.crossbar.lumped else draft.routine.buffers
-            sent = sum(wanted[at][label].elements for label in messages if messages[label].buffer in buffers)
-            resident = sum(count for key, count in buffers.items() if isinstance(key, Constant))
-            scratch = (
-                sum(count for key, count in buffers.items() if key not in draft.routine.aliases) - resident
-            )
-            fetched = [(name, draft.loaded)]
-            fetched += [
-                (piece.layer, cut.elements) for piece, cut in draft.inputs.items() if piece.layer in direct
-            ]
-            cached = sum(count for source, count in fetched if self.network.layer(source).op == "Cache")
-            loaded = sum(count for _, count in fetched) - cached
-            held = f"{weight}{numbered('tile', share.number or 0, tiles)} copy {share.band}"
-            fields = {
-                "id": ids[at],
-                "cost_ns": 0,
-                "layer": name,
-                "ops": ops[at],
-                "macs": draft.macs,
-                "band": share.band,
-                "slice": share.slice,
-                "tile": share.number,
-                "guessed": own.layer.guessed,
-                "weights": {held: share.tile.crossbars} if share.tile else {},
-                "load_bytes": loaded * size,
-                "cache_bytes": cached * size,
-                "caches": self.network.decoding.sequences if cached and self.network.decoding else 1,
-                "store_bytes": draft.stored * size,
-                "scratch_bytes": max(scratch - sent - draft.stored - draft.loaded, 0) * size,
-                "resident_bytes": resident * size,
-            }
-            plans.append(TaskPlan(Task.parse(fields), own, draft, more, messages))
-        return _Unpriced(plans)
+    def _unpriced(
+        self, delivered: Delivered, ids: tuple[str, ...], weight: str, direct: frozenset[str], *readers: Link
+    ) -> LayerTasks:
+        return LayerTasks(self.network, self.target, delivered, ids, weight, direct, readers)
 
-    def _edges(self, drafted: _Drafted, *named: tuple[str, tuple[str, ...]]) -> list[Edge]:
-        ids, size = dict(named), self.crossbar.activation_bytes
-        return [
-            Edge(source=ids[layer][share], target=target, bytes=cutout.elements * size, tensor=label)
-            for draft, target in zip(drafted.drafts, ids[drafted.own.layer.name], strict=True)
-            for (layer, share, label), cutout in draft.inputs.items()
-            if layer in ids
-        ]
+    def _arrivals(self, delivered: Delivered, direct: frozenset[str]) -> Arrivals:
+        return Arrivals(delivered, direct, self.numbers, self.crossbar.activation_bytes)
 
     def _weight_names(self, mappings: Mappings) -> Iterator[tuple[str, str]]:
         """Layers that lay one weight in different ways cannot share its crossbars."""
@@ -198,36 +129,56 @@ class _TaskMaker:
             name = weight + f" layout {layouts[weight]}" * (layouts[weight] > 1)
             yield from ((layer.name, name) for layer in layers)
 
-    def make(self, target: Target, mappings: Mappings) -> tuple[list[TaskPlan], list[Edge]]:
+    def _delivered(self, mappings: Mappings) -> dict[str, Delivered]:
+        made, delivered, tasks, edges = self._remembered, dict[str, Delivered](), 0, 0
+        for name, mapping in mappings.items():
+            own = made(self._divided, name, mapping)
+            check_count(tasks := tasks + len(own.shares), MAX_TASKS, "tasks")
+            drafted = made(self._drafted, own)
+            links = (made(Link, drafted, delivered[each].drafted.own) for each in self.sources[name])
+            delivered[name] = made(Delivered, drafted, *links)
+            check_count(edges := edges + delivered[name].edges, MAX_EDGES, "edges")
+        return delivered
+
+    def parts(self, target: Target, mappings: Mappings) -> dict[str, _Part]:
         network, made = self.network, self._remembered
         mappings = with_tiles(network, target, mappings)
         self.check(mappings)
-        divided, drafted, tasks, edges = {}, {}, 0, 0
-        for name, mapping in mappings.items():
-            divided[name] = made(self._divided, name, mapping)
-            check_count(tasks := tasks + len(divided[name].shares), MAX_TASKS, "tasks")
-            drafted[name] = made(
-                self._drafted, divided[name], *(divided[each] for each in self.sources[name])
-            )
-            check_count(edges := edges + sum(len(d.inputs) for d in drafted[name].drafts), MAX_EDGES, "edges")
-        readers = {name: [drafted[reader] for reader in names] for name, names in self.readers.items()}
-        direct = {
-            layer.name for layer in network.layers if self._is_loaded_directly(layer, readers[layer.name])
-        }
-        names, weights = Names(), dict(self._weight_names(mappings))
-        ids = {
-            name: tuple(names.new(name + share.suffix) for share in own.shares)
-            for name, own in divided.items()
-        }
-        plans, joined = list[TaskPlan](), list[Edge]()
-        for name in (name for name in mappings if name not in direct):
-            loaded = frozenset(direct.intersection(self.sources[name]))
-            wanted = (reader.wanted[name] for reader in readers[name])
-            planned = made(self._planned, drafted[name], ids[name], weights.get(name, ""), loaded, *wanted)
-            plans += made(_priced, planned, target.crossbar, target.local)
-            ends = ((each, ids[each]) for each in (name, *self.sources[name]) if each not in direct)
-            joined += made(self._edges, drafted[name], *ends)
-        return plans, joined
+        delivered = self._delivered(mappings)
+        direct = {layer.name for layer in network.layers if self._is_loaded_directly(layer, delivered)}
+        names, weights, parts = Names(), dict(self._weight_names(mappings)), {}
+        for name, own in delivered.items():
+            ids = names.all_new(own.drafted.own.names)
+            if name not in direct:
+                loaded = frozenset(direct.intersection(self.sources[name]))
+                readers = (delivered[reader].links[name] for reader in self.readers[name])
+                unpriced = made(self._unpriced, own, ids, weights.get(name, ""), loaded, *readers)
+                tasks, table = made(priced, unpriced, target.crossbar, target.local)
+                parts[name] = _Part(unpriced, tasks, table, made(self._arrivals, own, loaded))
+        return parts
+
+    def edge_table(self, parts: Mapping[str, _Part]) -> EdgeTable:
+        firsts = np.zeros(len(self.numbers), np.int64)
+        firsts[list(map(self.numbers.__getitem__, parts))] = list(
+            accumulate((len(part.tasks) for part in parts.values()), initial=0)
+        )[:-1]
+        layer, share, reader, task, size, key = np.concatenate(
+            [part.arrivals.columns for part in parts.values()], 1
+        )
+        _, first, message = np.unique(key, return_index=True, return_inverse=True)
+        return EdgeTable(
+            firsts[layer] + share, firsts[reader] + task, size, np.zeros_like(size), first[message]
+        )
+
+    def _edges(self, arrivals: Arrivals, *ids: tuple[str, tuple[str, ...]]) -> list[Edge]:
+        return arrivals.edges(dict(ids))
+
+    def edges(self, parts: Mapping[str, _Part]) -> tuple[Edge, ...]:
+        def into(name: str) -> list[Edge]:
+            ids = ((each, parts[each].unpriced.ids) for each in (name, *self.sources[name]) if each in parts)
+            return self._remembered(self._edges, parts[name].arrivals, *ids)
+
+        return tuple(chain.from_iterable(map(into, parts)))
 
     def _check(self, name: str, mapping: LayerMapping) -> None:
         check_mapping(self.network.layer(name), mapping, self.target)
@@ -245,18 +196,29 @@ def check_mappings(network: Network, target: Target, mappings: Mappings) -> None
     _maker_of(network, CoreShape.of(target)).check(mappings)
 
 
-def task_plans(network: Network, target: Target, mappings: Mappings) -> list[TaskPlan]:
-    """In the order of the graph's tasks. Raises InputError, and DoesNotFit if a tile overflows a core."""
-    return _maker_of(network, CoreShape.of(target)).make(target, mappings)[0]
+def task_plans(network: Network, target: Target, mappings: Mappings) -> Iterator[TaskPlan]:
+    """For a network with no obstacle, in the order of the graph's tasks. Raises what `task_graph` raises."""
+    for part in _maker_of(network, CoreShape.of(target)).parts(target, mappings).values():
+        delivered, wanted = part.unpriced.delivered, defaultdict[int, dict[str, Cutout]](dict)
+        for piece, cutout in part.unpriced.sent().items():
+            wanted[piece.share][piece.label] = cutout
+        for at, (task, draft) in enumerate(zip(part.tasks, delivered.drafted.drafts, strict=True)):
+            inputs, routine = delivered.tasks[at].inputs, delivered.written(at)
+            yield TaskPlan(task, delivered.drafted.own, draft, inputs, routine, *packed(draft, wanted[at]))
 
 
 def task_graph(network: Network, target: Target, mappings: Mappings) -> Graph:
     """Raises InputError for a mapping that cannot be, and DoesNotFit if a tile overflows a core."""
-    plans, edges = _maker_of(network, CoreShape.of(target)).make(target, mappings)
-    tasks = [plan.task for plan in plans]
-    for layer in network.layers:
-        if layer.recurrent is not None:
-            tasks, edges = in_steps(layer, tasks, edges, target)
+    maker = _maker_of(network, CoreShape.of(target))
+    parts = maker.parts(target, mappings)
+    tasks = list(chain.from_iterable(part.tasks for part in parts.values()))
+    recurrent = [layer for layer in network.layers if layer.recurrent is not None]
+    if not (recurrent or network.decoding):
+        tables = TaskTable.joined(part.table for part in parts.values()), maker.edge_table(parts)
+        return Graph(tuple(tasks), partial(maker.edges, parts), network.name, tables=tables)
+    edges = list(maker.edges(parts))
+    for layer in recurrent:
+        tasks, edges = in_steps(layer, tasks, edges, target)
     if network.decoding:
         tasks, edges = with_token_loop(network, tasks, edges)
     return Graph(tuple(tasks), tuple(edges), network.name)

@@ -15,7 +15,7 @@ from pimviz.pipeline.lowering.lower import served_tasks
 @lru_cache(maxsize=8)
 def _work(graph: Graph, target: Target) -> tuple[Energy, int]:
     """The tasks' energy and multiply-accumulates, which no schedule changes."""
-    return tasks_energy(target, graph.tasks), sum(task.macs for task in graph.tasks)
+    return tasks_energy(target, graph.task_table), sum(graph.task_table.macs.tolist())
 
 
 def power_of(graph: Graph, target: Target, program: Program, period_ns: float) -> Power:
@@ -31,7 +31,7 @@ def energy_by_layer(graph: Graph, target: Target, program: Program) -> dict[str 
     keys = [task.layer or task.id for task in graph.tasks]
     number = {name: at for at, name in enumerate(dict.fromkeys([*(keys[at] for at in graph.order), None]))}
     of_task = np.array([number[key] for key in [*keys, None]], np.int64)
-    work = tasks_energy_by(target, graph.tasks, of_task[:-1], len(number))
+    work = tasks_energy_by(target, graph.task_table, of_task[:-1], len(number))
     moves = transfer_energy_by(
         target, program.events, of_task[served_tasks(graph, target, program)], len(number)
     )

@@ -65,7 +65,7 @@ class FullRun:
 @lru_cache(maxsize=8)
 def _fixed_energy(graph: Graph, target: Target) -> tuple[float, float]:
     """What no schedule changes: the tasks' picojoules, and the chip's static milliwatts."""
-    return tasks_energy(target, graph.tasks).pj, static_mw(target).total or 0
+    return tasks_energy(target, graph.task_table).pj, static_mw(target).total or 0
 
 
 @dataclass(frozen=True)

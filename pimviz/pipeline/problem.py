@@ -1,16 +1,14 @@
 """A graph and a target as arrays, for the compiled parts of the scheduler."""
 
 from functools import lru_cache
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pimviz.hardware.residency import shared_weights
 from pimviz.hardware.topology import tour
 from pimviz.hardware.transfers import Chip, chip_of, flits_of, longest_round_ns, transfer_times
-from pimviz.jit import by_reference
+from pimviz.jit import Row, by_reference, compiled
 from pimviz.model.errors import InputError
 from pimviz.model.graph import Graph
 from pimviz.model.pausing import give_way
@@ -98,20 +96,40 @@ def _price_bytes(chip: Chip, tasks: NDArray[np.void], edges: NDArray[np.void]) -
 
 
 def _edges(graph: Graph, target: Target) -> NDArray[np.void]:
-    table, count = graph.edge_table, len(graph.edges)
-    edges = np.zeros(count, _EDGE)
-    for field in ("source", "target", "bytes", "distance"):
-        edges[field] = getattr(table, field)
-    edges["position"], edges["flits"] = np.arange(count), flits_of(target, table.bytes)
-    first, tensor = table.messages()
-    keys = (table.source + (table.distance > 0) * len(graph.tasks)) * count + first[tensor]
-    order = np.argsort(keys, kind="stable")
-    edges, keys = edges[order], keys[order]
-    edges["tensor"], edges["end_of_tensor"] = (
-        np.searchsorted(keys, keys),
-        np.searchsorted(keys, keys, "right"),
+    table, count = graph.edge_table, graph.edge_count
+    messages = table.first_of_message()
+    order = np.argsort(
+        (table.source + (table.distance > 0) * len(graph.tasks)) * count + messages, stable=True
     )
+    edges = np.empty(count, _EDGE)
+    for field in ("source", "target", "bytes", "distance"):
+        edges[field] = getattr(table, field)[order]
+    edges["position"], edges["flits"] = order, flits_of(target, table.bytes)[order]
+    starts = np.flatnonzero(np.diff(messages[order], prepend=-1))
+    sizes = np.diff(starts, append=count)
+    edges["tensor"], edges["end_of_tensor"] = np.repeat(starts, sizes), np.repeat(starts + sizes, sizes)
     return edges
+
+
+def _inputs(edges: NDArray[np.void], tasks: int) -> NDArray[np.int64]:
+    """The edges' rows by target and then by position, those between samples last."""
+    rows = np.empty(len(edges), np.int64)
+    rows[edges["position"]] = np.arange(len(edges))
+    return rows[np.argsort((edges["target"] + (edges["distance"] > 0) * tasks)[rows], stable=True)]
+
+
+def _share_weights(graph: Graph, tasks: NDArray[np.void]) -> NDArray[np.void]:
+    table, numbers = graph.task_table, graph.weight_numbers
+    is_shared = np.bincount(numbers)[numbers] > 1
+    tasks["weight"], tasks["own_weight"] = (
+        graph.task_weights,
+        table.weight_totals(table.weight_sizes * ~is_shared),
+    )
+    _set_ranges(tasks, "share", np.bincount(table.weight_users[is_shared], minlength=len(tasks)))
+    shares = np.empty(is_shared.sum(), _SHARE)
+    shares["weight"] = np.unique(numbers[is_shared], return_inverse=True)[1]
+    shares["size"] = table.weight_sizes[is_shared]
+    return shares
 
 
 def _set_ranges(tasks: NDArray[np.void], name: str, counts: NDArray[np.int64], start: int = 0) -> None:
@@ -119,16 +137,23 @@ def _set_ranges(tasks: NDArray[np.void], name: str, counts: NDArray[np.int64], s
     tasks[f"first_{name}"] = tasks[f"end_{name}"] - counts
 
 
-def _rankings(graph: Graph, tasks: NDArray[np.void], edges: NDArray[np.void]) -> NDArray[np.int64]:
+@compiled
+def _add_urgency(problem: Problem, urgency: NDArray[np.int64]) -> None:
     """A task is as urgent as the longest path from its start to the graph's end."""
-    urgency, targets = tasks["busy"].tolist(), edges["target"].tolist()
-    firsts, ends = tasks["first_edge"].tolist(), tasks["end_edge"].tolist()
-    for task in reversed(graph.order):
-        if later := targets[firsts[task] : ends[task]]:
-            urgency[task] += max(map(urgency.__getitem__, later))
-    order = np.array(graph.order, np.int64)
-    keys = (np.array(urgency), tasks["weight"])
-    return np.array([order, *(order[np.argsort(-key[order], kind="stable")] for key in keys)])
+    for place in range(len(problem.tasks) - 1, -1, -1):
+        row = problem.rankings[IN_GRAPH_ORDER, place]
+        task: Row = problem.tasks[row]
+        for edge in range(task.first_edge, task.end_edge):
+            urgency[row] = max(urgency[row], urgency[problem.edges[edge].target])
+        urgency[row] += task.busy
+
+
+def _rank(problem: Problem, graph: Graph) -> None:
+    problem.rankings[IN_GRAPH_ORDER] = graph.order
+    order, urgency = problem.rankings[IN_GRAPH_ORDER], np.zeros(len(problem.tasks), np.int64)
+    _add_urgency(problem, urgency)
+    for ranking, key in ((MOST_URGENT_FIRST, urgency), (HEAVIEST_FIRST, problem.tasks["weight"])):
+        problem.rankings[ranking] = order[np.argsort(-key[order], stable=True)]
 
 
 def _check_range(problem: Problem, target: Target) -> None:
@@ -143,7 +168,7 @@ def _check_range(problem: Problem, target: Target) -> None:
 
 def events_a_round(graph: Graph) -> int:
     """About how many events a schedule of this graph has, which is what a simulation costs."""
-    return len(graph.tasks) + 3 * len(graph.edges)
+    return len(graph.tasks) + 3 * graph.edge_count
 
 
 @lru_cache(maxsize=8)
@@ -151,9 +176,6 @@ def problem_of(graph: Graph, target: Target) -> Problem:
     """Raises InputError if the graph's times on this target are too large."""
     give_way()
     edges, tasks = _edges(graph, target), np.zeros(len(graph.tasks), _TASK)
-    shared = {name: row for row, name in enumerate(shared_weights(graph.tasks))}
-    weights = [task.weights for task in graph.tasks]
-    shares = [[(shared[n], size) for n, size in own.items() if n in shared] for own in weights]
     for field in (
         "cost_ns",
         "load_bytes",
@@ -163,22 +185,19 @@ def problem_of(graph: Graph, target: Target) -> Problem:
         "cache_bytes",
         "caches",
     ):
-        tasks[field.removesuffix("_ns")] = list(map(attrgetter(field), graph.tasks))
-    tasks["weight"] = tasks["own_weight"] = graph.task_weights
-    if shared:
-        tasks["own_weight"] -= [sum(size for _, size in own) for own in shares]
+        tasks[field.removesuffix("_ns")] = getattr(graph.task_table, field)
+    shares = _share_weights(graph, tasks)
     within, loop = int((edges["distance"] == 0).sum()), critical_loop(graph, tasks["cost"])
     for end, name, carried in (("target", "input", "earlier"), ("source", "edge", "later")):
         _set_ranges(tasks, name, np.bincount(edges[end][:within], minlength=len(tasks)))
         _set_ranges(tasks, carried, np.bincount(edges[end][within:], minlength=len(tasks)), within)
-    _set_ranges(tasks, "share", np.array([len(own) for own in shares]))
     problem = Problem(
         chip_of(target),
         tasks,
         edges[:within],
         edges,
-        np.lexsort((edges["position"], edges["target"], edges["distance"] > 0)).astype(np.int64),
-        np.array([share for own in shares for share in own], _SHARE),
+        _inputs(edges, len(tasks)),
+        shares,
         np.empty((3, len(tasks)), np.int64),
         tour(target),
         np.array(
@@ -187,7 +206,7 @@ def problem_of(graph: Graph, target: Target) -> Problem:
                     target.weight_capacity,
                     target.registers,
                     target.local_bytes or 0,
-                    len(shared),
+                    shares["weight"].max(initial=-1) + 1,
                     int(loop.ns) if loop else 0,
                 )
             ],
@@ -196,5 +215,5 @@ def problem_of(graph: Graph, target: Target) -> Problem:
     )
     _check_range(problem, target)
     _price_bytes(problem.chip, tasks, edges)
-    problem.rankings[:] = _rankings(graph, tasks, edges)
+    _rank(problem, graph)
     return problem

@@ -165,7 +165,7 @@ def _cores(graph: Graph, target: Target, schedule: Schedule) -> tuple[CoreSummar
 def _moved_bytes(graph: Graph, schedule: Schedule, routes: tuple[Route, ...]) -> tuple[tuple[int, ...], int]:
     """The bytes that cross each cut, either way, and the bytes that buffers take in the shared memory."""
     table, stage_of, route = graph.edge_table, schedule.task_stages(graph), np.array(routes, str)
-    edge, tensor = table.messages()
+    edge, tensor = np.unique(table.first_of_message(), return_inverse=True)
     first, last, sizes = stage_of[table.source[edge]], stage_of[table.source[edge]], table.bytes[edge]
     np.minimum.at(first, tensor, stage_of[table.target])
     np.maximum.at(last, tensor, stage_of[table.target])

@@ -112,7 +112,9 @@ def delivered(net, layer, box):
                 narrowed(band, producer.matrix.axis, range(producer.shape[producer.matrix.axis]))
                 for band in boxes
             ]
-        for held, piece in Supply(producer, dict(enumerate(boxes))).pieces(Needs(use, producer).of(wanted)):
+        for held, piece in Supply(producer, dict(enumerate(boxes))).pieces(
+            Needs(use, producer).of(wanted).indices
+        ):
             assert all(set(part) <= set(whole) for part, whole in zip(piece, boxes[held], strict=True))
             if producer is source:
                 mask[np.ix_(*piece)] = True

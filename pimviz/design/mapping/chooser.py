@@ -54,7 +54,7 @@ class Mapped(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.design.graph.tasks) + len(self.design.graph.edges)
+        return len(self.design.graph.tasks) + self.design.graph.edge_count
 
     @property
     def rank(self) -> float:

@@ -9,13 +9,14 @@ from pimviz.model.operations import Operation
 from pimviz.network.array_groups import Taps, convolution_of, taps_of
 from pimviz.network.bands import Box, narrowed, size_of
 from pimviz.network.layers import Layer, LayerStep
+from pimviz.network.reach import Need
 from pimviz.network.routines.multiplying import BIAS, IMAGE, MADE, multiplying, padded_span
-from pimviz.network.routines.routine import BOUNDS, Placed, Routine, Strided
+from pimviz.network.routines.routine import BOUNDS, Piecewise, Placed, Routine
 from pimviz.network.tiling import Cutter, Tile
 from pimviz.network.wiring import GLOBAL_POOLS, folded_step, has_bias, image_of, operand_of
 
-# The pieces in which a box of another layer's tensor arrives.
-Fetch = Callable[[str, Box], list[Placed]]
+# What must arrive for a box of another layer's tensor.
+Fetch = Callable[[str, Box], Need]
 # An instruction, its operands after the first, and its bound.
 _Change = tuple[Opcode, list[list[Placed]], int]
 
@@ -25,6 +26,8 @@ _JOINS = {
 }
 _CURVES = {"Relu": Opcode.VRELU, "Sigmoid": Opcode.VSIGM, "Tanh": Opcode.VTANH}
 _NO_BOUND = 2**31
+# The strides of a single pixel that stands for every one.
+SPREAD = (0, 0, 1)
 
 
 def _moved(indices: range, by: int) -> range:
@@ -79,12 +82,10 @@ class ImageTask:
             image = image_of(self._shapes[tensor])
             channels = _split(_moved(box[2], -first), image.channels)[1]
             one = spread and image[:2] == (1, 1)
-            wanted = (*((range(1),) * 2 if one else box[:2]), channels)
-            for piece in self._fetch(tensor, wanted) if channels else ():
-                if one or first:
-                    place, strides = (box[:2], (0, 0, 1)) if one else (piece.box[:2], piece.strides)
-                    piece = Placed(piece.buffer, (*place, _moved(piece.box[2], first)), strides)
-                pieces.append(piece)
+            if channels:
+                need = self._fetch(tensor, (*((range(1),) * 2 if one else box[:2]), channels))
+                place = (*box[:2], _moved(channels, first))
+                pieces.append(Placed(need, place, SPREAD if one else ()))
             first += image.channels
         return pieces
 
@@ -94,17 +95,13 @@ class ImageTask:
         sizes = image_of(self._shapes[step.sources[0][0]])
         needed = [_split(_under(kernel[axis], self.box[axis]), sizes[axis])[1] for axis in (0, 1)]
         pieces = self._pieces(step.sources[0], (*needed, held[2]))
-        if len(pieces) == 1 and pieces[0].box == held:
-            routine.aliases[IMAGE] = pieces[0].buffer
-            return Placed.dense(IMAGE, held)
         image = routine.new_buffer(held, IMAGE)
         (top, rows, bottom), (left, _, right) = (_split(held[axis], sizes[axis]) for axis in (0, 1))
         for margin in ((top, held[1]), (bottom, held[1]), (rows, left), (rows, right)):
             if all(margin):
                 routine.emit(Opcode.LLDI, (*map(len, margin), len(held[2])), image.part((*margin, held[2])))
-        for piece in pieces:
-            whole = Strided(piece.buffer, 0, piece.strides)
-            routine.emit(Opcode.LMV, tuple(map(len, piece.box)), image.part(piece.box), whole)
+        joins = len(pieces) == 1 and pieces[0].box == held
+        routine.nests.append(Piecewise(Opcode.LMV, image, (pieces,), joins=joins))
         return image
 
     def multiply(self, cutter: Cutter, tile: Tile, first: bool) -> Placed:

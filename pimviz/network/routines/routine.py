@@ -1,7 +1,7 @@
 """Loops of instructions over named buffers. Lengths, offsets and strides count elements."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import product
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pimviz.model.instructions import Opcode
 from pimviz.model.operations import OpCount, Operation
 from pimviz.network.bands import Box
+from pimviz.network.reach import Need
 
 # In place of a buffer, for the operand that numbers a task's array groups.
 GROUPS = "groups"
@@ -25,6 +26,10 @@ _OPERATIONS = {
 }
 _SCALAR = (Operation.SCALAR, 0, 1, 0)
 
+# An operation, its elements or crossbars, the multiplies that are issued together, and the bits of a weight.
+Kind = tuple[Operation, int, int, int]
+Counts = tuple[tuple[Kind, int], ...]
+
 
 class Strided(NamedTuple):
     """An address that moves with each loop around it, outermost first."""
@@ -35,7 +40,7 @@ class Strided(NamedTuple):
 
 
 @lru_cache(maxsize=4_096)
-def _dense_strides(*shape: int) -> tuple[int, ...]:
+def dense_strides(*shape: int) -> tuple[int, ...]:
     return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
@@ -48,7 +53,7 @@ class Placed(NamedTuple):
 
     @classmethod
     def dense(cls, buffer: Hashable, box: Box) -> "Placed":
-        return cls(buffer, box, _dense_strides(*map(len, box)))
+        return cls(buffer, box, dense_strides(*map(len, box)))
 
     def part(self, box: Box) -> Strided:
         if box == self.box:
@@ -85,6 +90,28 @@ class Nest(NamedTuple):
     body: list[Repeated]
 
 
+class Piecewise(NamedTuple):
+    """An element-wise instruction for each piece in which another layer's outputs arrive.
+
+    A buffer that is a `Need` stands for those pieces, which depend on that layer's mapping.
+    """
+
+    opcode: Opcode
+    result: Placed
+    operands: tuple[Sequence[Placed], ...]
+    value: int = 0
+    # Whether it only puts the pieces side by side, so that a single one can serve as the result.
+    joins: bool = False
+
+
+def arrives(operand: Sequence[Placed]) -> bool:
+    return not operand or type(operand[0].buffer) is Need
+
+
+def _overlap(one: Box, other: Box) -> Box:
+    return tuple(range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(one, other, strict=True))
+
+
 def merged(shape: tuple[int, ...], operands: Sequence[Strided]) -> tuple[int, tuple[int, ...]]:
     """The longest run that lies side by side in every operand, and the loops that are left."""
     length, axis = 1, -1
@@ -100,15 +127,13 @@ def merged(shape: tuple[int, ...], operands: Sequence[Strided]) -> tuple[int, tu
 
 @dataclass(eq=False)
 class Routine:
-    nests: list[Nest] = field(default_factory=list)
+    nests: list[Nest | Piecewise] = field(default_factory=list)
     # The elements of each buffer but those that bring the task's inputs.
     buffers: dict[Hashable, int] = field(default_factory=dict)
     # Names that stand for another buffer.
     aliases: dict[Hashable, Hashable] = field(default_factory=dict)
-    # Instructions by operation, elements or crossbars, multiplies issued together, and weight bits.
-    counts: defaultdict[tuple[Operation, int, int, int], int] = field(
-        default_factory=partial(defaultdict, int)
-    )
+    # All but what is piecewise.
+    counts: defaultdict[Kind, int] = field(default_factory=partial(defaultdict, int))
 
     def new_buffer(self, box: Box, name: Hashable = None) -> Placed:
         name = len(self.buffers) if name is None else name
@@ -138,9 +163,9 @@ class Routine:
             self.add(Repeated(opcode, length, counts, operands, value), length)
 
     def add(self, repeated: Repeated, size: int, together: int = 1) -> None:
-        if not self.nests:
-            self.loop()
-        nest, opcode = self.nests[-1], repeated.opcode
+        if not (self.nests and isinstance(nest := self.nests[-1], Nest)):
+            self.nests.append(nest := Nest((), []))
+        opcode = repeated.opcode
         nest.body.append(repeated)
         times, multiplies = prod(nest.counts) * prod(repeated.counts), opcode is Opcode.MVMUL
         self.counts[_OPERATIONS[opcode], size, together, repeated.value * multiplies] += times
@@ -156,27 +181,41 @@ class Routine:
 
     def apply(self, opcode: Opcode, result: Placed, *operands: Sequence[Placed], value: int = 0) -> None:
         """An element-wise instruction over a box, each of whose operands comes in pieces that cover it."""
+        if any(map(arrives, operands)):
+            self.nests.append(Piecewise(opcode, result, operands, value))
+            return
         for pieces in product(*operands):
             box = result.box
             for piece in pieces:
                 if piece.box != box:
-                    pairs = zip(box, piece.box, strict=True)
-                    box = tuple(range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in pairs)
+                    box = piece.box if box is result.box else _overlap(box, piece.box)
             parts = [placed.part(box) for placed in (result, *pieces)]
             self.emit(opcode, tuple(map(len, box)), *parts, value=value)
 
     def extend(self, other: "Routine") -> None:
         self.nests += other.nests
         self.buffers |= other.buffers
-        for kind, times in other.counts.items():
-            self.counts[kind] += times
+        add_counts(self.counts, other.counts.items())
         self.loop()
 
-    def op_counts(self, more: "Routine", element_bytes: int) -> list[OpCount]:
-        """Those of both routines."""
-        counts = self.counts | {kind: times + self.counts.get(kind, 0) for kind, times in more.counts.items()}
-        in_bytes = (Operation.MOVE, Operation.FILL)
-        return [
-            OpCount(operation, times, size * element_bytes if operation in in_bytes else size, together, bits)
-            for (operation, size, together, bits), times in counts.items()
-        ]
+
+def add_counts(counts: defaultdict[Kind, int], more: Iterable[tuple[Kind, int]]) -> None:
+    for kind, times in more:
+        counts[kind] += times
+
+
+@lru_cache(maxsize=8_192)
+def counts_of(opcode: Opcode, shape: tuple[int, ...], *strides: tuple[int, ...]) -> Counts:
+    """Those of an element-wise instruction whose operands have these strides, wherever they lie."""
+    routine = Routine()
+    routine.emit(opcode, shape, *(Strided(None, 0, each) for each in strides))
+    return tuple(routine.counts.items())
+
+
+@lru_cache(maxsize=8_192)
+def op_counts(counts: Counts, element_bytes: int) -> tuple[OpCount, ...]:
+    in_bytes = (Operation.MOVE, Operation.FILL)
+    return tuple(
+        OpCount(operation, times, size * element_bytes if operation in in_bytes else size, together, bits)
+        for (operation, size, together, bits), times in counts
+    )

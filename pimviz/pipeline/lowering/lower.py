@@ -147,7 +147,7 @@ class _Subjects:
 
 def program_of(graph: Graph, problem: Problem, draft: Draft) -> Program:
     subjects = _Subjects(graph, problem, draft)
-    count = SUBJECTS * max(len(graph.edges), len(graph.tasks))
+    count = SUBJECTS * max(graph.edge_count, len(graph.tasks))
     return Program(
         draft.events[: draft.starts[-1]].copy(),
         draft.starts.copy(),

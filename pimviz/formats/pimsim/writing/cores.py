@@ -13,7 +13,7 @@ from pimviz.formats.pimsim.writing.memory import FOR_GOOD, LocalAllocator
 from pimviz.model.graph import Graph
 from pimviz.model.instructions import INSTRUCTION, Opcode
 from pimviz.model.program import Op, Program
-from pimviz.network.routines.routine import GROUPS, Constant
+from pimviz.network.routines.routine import GROUPS, Constant, Nest
 from pimviz.network.tasks import TaskPlan
 
 # What a task sends: its id, and the label of the piece.
@@ -74,8 +74,8 @@ class CoreWriter:
         return self._use((source, place.buffer, None), offset=place.offset)
 
     def _work(self, plan: TaskPlan) -> None:
-        task, routine, places = plan.task, plan.draft.routine, dict[Hashable, Callable[[], int]]()
-        for piece in plan.draft.inputs:
+        task, routine, places = plan.task, plan.routine, dict[Hashable, Callable[[], int]]()
+        for piece in plan.inputs:
             places[piece] = self._message((self.lowering.ids[piece.layer, piece.share], piece.label))
         for buffer, elements in (routine.buffers | plan.packing.buffers).items():
             if isinstance(buffer, Constant):
@@ -91,7 +91,9 @@ class CoreWriter:
                 self._first_group[weight] = len(self._groups)
                 self._groups += group_entries(plan)
             places[GROUPS] = partial(self._first_group.__getitem__, weight)
-        nests = (nest for nest in (*routine.nests, *plan.packing.nests) if nest.body)
+        nests = (
+            nest for nest in (*routine.nests, *plan.packing.nests) if isinstance(nest, Nest) and nest.body
+        )
         self._pending += [partial(self.encoder.nest, nest, lambda name: places[name]()) for nest in nests]
 
     def _access(

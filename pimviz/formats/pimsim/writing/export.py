@@ -120,7 +120,7 @@ def check_design(design: Design) -> Network:
 
 def _lowering(design: Design, network: Network) -> Lowering:
     graph, target, schedule = design.graph, design.target, design.own_schedule()
-    program, plans = lower(graph, schedule, target), task_plans(network, target, design.mappings)
+    program, plans = lower(graph, schedule, target), list(task_plans(network, target, design.mappings))
     check_count(
         sum(count.times for task in graph.tasks for count in task.ops), MAX_INSTRUCTIONS, "instructions"
     )
