@@ -1,9 +1,10 @@
 """A schedule for a network's tasks after some layers were cut anew, which moves only what must move."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,28 +34,25 @@ _WORTH_MOVING = 1.25
 _QUICKLY_CUT = 400
 
 
-def _by_layer(graph: Graph) -> dict[str, list[int]]:
-    tasks = defaultdict(list)
-    for position, task in enumerate(graph.tasks):
-        tasks[task.layer or task.id].append(position)
-    return tasks
+def _places(names: Iterable[str], among: Mapping[str, int]) -> NDArray[np.int64]:
+    return np.fromiter(map(among.get, names, repeat(-1)), np.int64)
 
 
 def _ancestors(graph: Graph, old_graph: Graph) -> NDArray[np.int64]:
     """For each task, the old one that lay as far through the same layer, or -1 if the layer had none."""
-    old, ancestors = _by_layer(old_graph), np.full(len(graph.tasks), -1)
-    for layer, tasks in _by_layer(graph).items():
-        if before := old.get(layer):
-            ancestors[tasks] = np.array(before)[np.arange(len(tasks)) * len(before) // len(tasks)]
-    return ancestors
+    (names, layer), (old_names, old_layer) = graph.layer_numbers, old_graph.layer_numbers
+    before = _places(names, dict(zip(old_names, count())))[layer]
+    sizes, old_sizes = np.bincount(layer), np.bincount(old_layer)
+    place = np.argsort(np.argsort(layer, stable=True)) - (np.cumsum(sizes) - sizes)[layer]
+    old_place = (np.cumsum(old_sizes) - old_sizes)[before] + place * old_sizes[before] // sizes[layer]
+    return np.where(before < 0, -1, np.argsort(old_layer, stable=True)[old_place])
 
 
 def _holders(graph: Graph, stage_of: NDArray[np.int64]) -> Counter[int]:
-    """How many different sets of weights each stage has. Each could work on a core of its own."""
-    tasks = zip(stage_of.tolist(), graph.tasks, strict=True)
-    return Counter(
-        stage for stage, _ in {(stage, tuple(task.weights)) for stage, task in tasks if task.weights}
-    )
+    """How many different weights each stage has. Each could work on a core of its own."""
+    rows = len(graph.weight_numbers)
+    held = np.unique(stage_of[graph.task_table.weight_users] * rows + graph.weight_numbers)
+    return Counter((held // max(rows, 1)).tolist())
 
 
 class _Placer:
@@ -69,11 +67,13 @@ class _Placer:
         self.stage_of = self._without_back_edges(inherited)
         self.fills_every_stage = len(np.unique(self.stage_of)) == self.stages
         self.rank = np.where(ancestors < 0, -1, np.argsort(old.task_order(old_graph))[ancestors])
-        cores = np.array([old.core_of.get(task, UNPINNED) for task in graph.index])
+        namesakes = _places(graph.index, old_graph.index)
+        cores = np.where(namesakes < 0, UNPINNED, old.task_cores(old_graph)[namesakes])
         self.cores = np.where(labels[cores] == self.stage_of, cores, UNPINNED)
-        before = {task.id: task.weights for task in old_graph.tasks}
-        self.resized = np.array([before.get(task.id) != task.weights for task in graph.tasks])
-        self.pinned = np.array([task in old.pinned for task in graph.index]) & (self.cores != UNPINNED)
+        before = (old_graph.tasks[at] for at in namesakes.tolist())
+        pairs = zip(graph.tasks, before, strict=True)
+        self.resized = (namesakes < 0) | [new is not was and new.weights != was.weights for new, was in pairs]
+        self.pinned = np.isin(namesakes, _places(old.pinned, old_graph.index)) & (self.cores != UNPINNED)
         sources, ends = self.problem.edges["source"], self.problem.edges["target"]
         inside = self.stage_of[sources] == self.stage_of[ends]
         disordered = ends[inside & (self.rank[sources] > self.rank[ends])]
@@ -149,10 +149,10 @@ class _Placer:
         """A new copy would fit beside the old one, but would then only take turns with it."""
         labels = plan.stage_of_core
         idle = np.setdiff1d(np.arange(len(labels)), list(self.old.core_of.values()))
-        for stage, count in self.gained.items():
+        for stage, more in self.gained.items():
             near = np.abs(idle - np.flatnonzero(labels == stage).mean())
             order = np.lexsort((near, labels[idle] != stage))
-            labels[idle[order[:count]]], idle = stage, idle[order[count:]]
+            labels[idle[order[:more]]], idle = stage, idle[order[more:]]
 
     def _spared_core(self, plan: Plan, stage: int, takers: set[int]) -> int:
         """An idle core, or else the emptiest of the stage with most time to spare. Raises DoesNotFit."""

@@ -211,6 +211,13 @@ class Graph:
         return tuple(order)
 
     @cached_property
+    def layer_numbers(self) -> tuple[list[str], NDArray[np.int64]]:
+        """The layers, and the place of each task's among them. A task outside every layer stands for one."""
+        keys = [task.layer or task.id for task in self.tasks]
+        firsts, numbers = np.unique(first_places(keys), return_inverse=True)
+        return [keys[at] for at in firsts.tolist()], numbers
+
+    @cached_property
     def layer_labels(self) -> Mapping[str, str]:
         """Each layer's name on screen."""
         return short_names(tuple(dict.fromkeys(task.layer for task in self.tasks if task.layer)))

@@ -122,6 +122,7 @@ class Cutter(NamedTuple):
         groups = min(max(size[1] // layer.outputs, 1), layer.groups) if rows == layer.inputs * taps else 1
         return groups, rows, min(size[1], layer.outputs)
 
+    @lru_cache(maxsize=8_192)  # noqa: B019 (a cutter is a small value)
     def counts(self, size: Size) -> tuple[int, int, int]:
         """With tiles of this size: how many there are, their crossbars in all, and the largest's."""
         layer, cuts = self.convolution, self.cuts(size)

@@ -13,10 +13,9 @@ from pimviz.model.program import Program
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
 from pimviz.pipeline.energy import energy_by_layer, power_of
-from pimviz.pipeline.lowering.draft import Route, routes_of
 from pimviz.pipeline.lowering.lower import drafted, local_peaks, lower
 from pimviz.timing.result import Period, Timing
-from pimviz.timing.simulate import measure, simulate, single_round_ns
+from pimviz.timing.simulate import measure, period_and_latency, simulate
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,6 @@ class StageBounds:
     stage_ns: tuple[int, ...]
     memory_ns: int
     period_ns: int
-    routes: tuple[Route, ...] = field(repr=False)  # that the edges took, by position
 
 
 def evaluate(graph: Graph, schedule: Schedule, target: Target, *, rounds: int | None = None) -> Evaluation:
@@ -87,13 +85,13 @@ def period_of(graph: Graph, schedule: Schedule, target: Target) -> Period:
 def glance_at(graph: Graph, schedule: Schedule, target: Target) -> Glance:
     """Quicker than `evaluate`, which it agrees with. Raises InputError or DoesNotFit."""
     program = lower(graph, schedule, target)
-    period = measure(program, target)
-    return Glance(period, single_round_ns(program, target), power_of(graph, target, program, period.ns))
+    period, latency_ns = period_and_latency(program, target)
+    return Glance(period, latency_ns, power_of(graph, target, program, period.ns))
 
 
 def stage_bounds(graph: Graph, schedule: Schedule, target: Target) -> StageBounds:
     """Bounds that need no simulation. Raises InputError or DoesNotFit."""
-    problem, draft = drafted(graph, schedule, target)
+    _, draft = drafted(graph, schedule, target)
     totals = draft.totals[0]
     stage_ns = tuple(draft.stage_ns[: schedule.stages].tolist())
-    return StageBounds(stage_ns, int(totals["memory_ns"]), int(totals["bound_ns"]), routes_of(problem, draft))
+    return StageBounds(stage_ns, int(totals["memory_ns"]), int(totals["bound_ns"]))

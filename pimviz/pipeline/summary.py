@@ -17,8 +17,8 @@ from pimviz.pipeline.compute_split import compute_shares
 from pimviz.pipeline.editing.edits import listing
 from pimviz.pipeline.evaluate import Evaluation, StageBounds, stage_bounds
 from pimviz.pipeline.loops import Recurrence, loop_words
-from pimviz.pipeline.lowering.draft import Route
-from pimviz.pipeline.lowering.lower import spilt_bytes
+from pimviz.pipeline.lowering.draft import Route, routes_of
+from pimviz.pipeline.lowering.lower import drafted, spilt_bytes
 from pimviz.timing.engine.spans import CAUSES
 
 CAUSE_WORDS = {
@@ -104,11 +104,12 @@ def summarise(evaluation: Evaluation) -> Summary:
         weight = sum(sum(cores[core].weights.values()) for core in own)
         fill = _share(weight, capacity * len(own))
         stages.append(StageSummary(tuple(members), own, work_ns, bounds.stage_ns[stage], weight, fill))
-    cut_bytes, buffer_bytes = _moved_bytes(graph, schedule, bounds.routes)
+    routes = routes_of(*drafted(graph, schedule, evaluation.target))
+    cut_bytes, buffer_bytes = _moved_bytes(graph, schedule, routes)
     spans = (stage_of[graph.edge_table.target] - stage_of[graph.edge_table.source]).tolist()
     loop = recurrence(graph, evaluation.target, schedule.routing)
     loop_edge = _limiting_loop(evaluation, loop) if loop else None
-    tying = _tying_edges(evaluation, bounds) if loop_edge is None else ()
+    tying = _tying_edges(evaluation, bounds, routes) if loop_edge is None else ()
     limiting, limit = _limit(evaluation, max(tying, key=spans.__getitem__, default=None), loop_edge)
     remarks = [f"This rests on a guess: {guess_words(graph)}."] * bool(graph.guessed)
     if loop and (loop_edge is not None or loop.ns >= _NEAR * evaluation.timing.period.ns > 0):
@@ -123,7 +124,7 @@ def summarise(evaluation: Evaluation) -> Summary:
         tuple(stages),
         cores,
         cut_bytes,
-        bounds.routes,
+        routes,
         buffer_bytes,
         tuple(edge for edge, span in enumerate(spans) if span > 1),
         tying,
@@ -195,7 +196,7 @@ def _limiting_loop(evaluation: Evaluation, loop: Recurrence) -> int | None:
     return max(taken, key=lambda edge: graph.edges[edge].distance)
 
 
-def _tying_edges(evaluation: Evaluation, bounds: StageBounds) -> tuple[int, ...]:
+def _tying_edges(evaluation: Evaluation, bounds: StageBounds, routes: tuple[Route, ...]) -> tuple[int, ...]:
     """A signal from a buffer's reader back to its writer, in an earlier stage, is the credit for it.
 
     A writer that waits for its reader also falls into step with it, and may then queue behind the very
@@ -208,7 +209,7 @@ def _tying_edges(evaluation: Evaluation, bounds: StageBounds) -> tuple[int, ...]
     credited = set(zip(np.roll(steps.core, -1)[back].tolist(), steps.core[back].tolist(), strict=True))
     cores, table = schedule.task_cores(evaluation.graph), evaluation.graph.edge_table
     ends = zip(cores[table.source].tolist(), cores[table.target].tolist(), strict=True)
-    return tuple(at for at, pair in enumerate(ends) if pair in credited and bounds.routes[at] == "memory")
+    return tuple(at for at, pair in enumerate(ends) if pair in credited and routes[at] == "memory")
 
 
 def _limit(evaluation: Evaluation, tying_edge: int | None, loop_edge: int | None) -> tuple[int, str]:

@@ -54,10 +54,10 @@ def _ns(run: Steady) -> Fraction | float:
 class _Runs:
     """Every part of a program, settled under both tie orders."""
 
-    def __init__(self, program: Program, target: Target, rounds: int | None) -> None:
+    def __init__(self, program: Program, target: Target, rounds: int | None, most_held: int = 0) -> None:
         if rounds is not None and not MIN_ROUNDS <= rounds <= MAX_ROUNDS:
             raise InputError(f"rounds is {rounds:,}, but should be from {MIN_ROUNDS} to {MAX_ROUNDS:,}.")
-        self.program, self.rounds = program, rounds
+        self.program, self.rounds, self._most_held = program, rounds, most_held
         self.machine = loaded_machine(program, target)
         # What sharing the memory may add to the period of parts that had to be timed apart.
         self.queueing_ns = 0
@@ -82,7 +82,7 @@ class _Runs:
 
     def _settle(self, part: int, highest_first: bool) -> Steady:
         machine = self.machine
-        if len(self.held) < _MOST_HELD:
+        if len(self.held) < self._most_held:
             machine = self.held[part, highest_first] = copy_of(machine)
         steady = settle(self.structure, machine, part, highest_first, self.rounds)
         self.events += steady.events
@@ -167,6 +167,12 @@ def measure(program: Program, target: Target, *, rounds: int | None = None) -> P
     return _Runs(program, target, rounds).period
 
 
+def period_and_latency(program: Program, target: Target) -> tuple[Period, int | None]:
+    """What `measure` and `single_round_ns` give."""
+    runs = _Runs(program, target, None)
+    return runs.period, first_round_ns(runs.machine)
+
+
 def simulate(program: Program, target: Target, *, rounds: int | None = None) -> Timing:
     """Time a program under both tie orders, and explain its period.
 
@@ -178,7 +184,7 @@ def simulate(program: Program, target: Target, *, rounds: int | None = None) -> 
     >>> simulate(program, PRESETS["puma"]).period.exact
     Fraction(100, 1)
     """
-    runs = _Runs(program, target, rounds)
+    runs = _Runs(program, target, rounds, _MOST_HELD)
     period, recordings = runs.period, runs.recordings()
     trace = _joined(program, recordings)
     latencies = [loaded_latency(recording, program, runs.structure.groups) for recording in recordings]

@@ -3,16 +3,17 @@
 from collections.abc import Collection
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pimviz.model.errors import DoesNotFit
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
+from pimviz.pipeline.evaluate import stage_bounds
 from pimviz.pipeline.lowering.draft import new_draft
 from pimviz.pipeline.lowering.lower import lower_plan
 from pimviz.pipeline.packing.pack import repack
 from pimviz.pipeline.packing.placement import new_workspace, place_stage
-from pimviz.pipeline.plan import Plan, budgets_of, cloned, plan_of, schedule_of
+from pimviz.pipeline.plan import budgets_of, cloned, plan_of, schedule_of
 from pimviz.pipeline.problem import problem_of
 
 _MOST_CORES = 24
@@ -28,10 +29,9 @@ def with_cores_given_back(
     plan, space, draft = plan_of(problem, graph, schedule), new_workspace(problem), new_draft(problem)
     space.stage_of[:], budgets = schedule.task_stages(graph), budgets_of(plan)
 
-    def stage_ns(plan: Plan) -> NDArray[np.int64] | None:
-        return draft.stage_ns[: len(budgets)].copy() if lower_plan(problem, plan, draft) else None
-
-    if (times := stage_ns(plan)) is None:
+    try:
+        times = np.array(stage_bounds(graph, schedule, target).stage_ns)
+    except DoesNotFit:
         return schedule
     best, to_beat, giver = None, times.max() * (1 - _WORTHWHILE), min(givers, key=times.__getitem__)
     for step in range(min(_MOST_CORES, budgets[giver])):
@@ -41,9 +41,9 @@ def with_cores_given_back(
         # At first its tasks may still lie as they did when there were more of them.
         elif step or not place_stage(problem, repacked := cloned(plan), space, giver):
             break
-        if repacked is None or (times := stage_ns(repacked)) is None:
+        if repacked is None or not lower_plan(problem, repacked, draft):
             break
-        plan = repacked
+        plan, times = repacked, draft.stage_ns[: len(budgets)].copy()
         if times.max() < to_beat:
             best, to_beat = plan, times.max()
     return schedule_of(graph, best) if best else schedule

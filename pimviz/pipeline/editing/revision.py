@@ -15,6 +15,7 @@ from pimviz.model.graph import Graph
 from pimviz.model.schedule import SPARE, Schedule, stage_numbers
 from pimviz.model.target import Target
 from pimviz.model.units import counted
+from pimviz.pipeline.evaluate import stage_bounds
 from pimviz.pipeline.initial.budgets import Dealer
 from pimviz.pipeline.lowering.lower import core_misfit
 from pimviz.pipeline.packing.pack import least_cores, pack
@@ -142,9 +143,10 @@ class Revision:
 
     def _quick_ns(self, schedule: Schedule, rival_ns: float = inf) -> float:
         """The period by a short run. A bound serves for a large graph, or if it already loses to a rival."""
+        if 2 * len(self.graph.tasks) > _TASKS_TRIED:
+            return stage_bounds(self.graph, schedule, self.target).period_ns
         problem = problem_of(self.graph, self.target)
-        plan, large = plan_of(problem, self.graph, schedule), 2 * len(self.graph.tasks) > _TASKS_TRIED
-        if (score := self._scorer.score(plan, 0 if large else rival_ns)) is None:
+        if (score := self._scorer.score(plan := plan_of(problem, self.graph, schedule), rival_ns)) is None:
             raise core_misfit(problem, plan, self._scorer.draft)
         return score.value
 

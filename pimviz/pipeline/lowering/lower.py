@@ -1,6 +1,7 @@
 """Lowering: a schedule becomes a program."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +14,8 @@ from pimviz.model.graph import Graph
 from pimviz.model.limits import MAX_VALUE
 from pimviz.model.pausing import give_way
 from pimviz.model.program import Program
-from pimviz.model.schedule import Schedule
+from pimviz.model.rows import copied
+from pimviz.model.schedule import Rules, Schedule
 from pimviz.model.target import Target
 from pimviz.pipeline.lowering.between_samples import open_rings
 from pimviz.pipeline.lowering.caches import spill_caches
@@ -33,7 +35,7 @@ from pimviz.pipeline.lowering.hand_over import hand_over
 from pimviz.pipeline.lowering.lean import draft_lean_stage, return_credits
 from pimviz.pipeline.lowering.local_memory import peak_bytes
 from pimviz.pipeline.lowering.plain import draft_plain_stage, give_credits
-from pimviz.pipeline.plan import LINKS, PLAIN, Plan, has_barrier, plan_of, stage_start
+from pimviz.pipeline.plan import LINKS, PLAIN, Plan, blank_plan, has_barrier, plan_of, stage_start
 from pimviz.pipeline.problem import Problem, problem_of
 
 Item = TypeVar("Item")
@@ -149,7 +151,7 @@ def program_of(graph: Graph, problem: Problem, draft: Draft) -> Program:
     subjects = _Subjects(graph, problem, draft)
     count = SUBJECTS * max(graph.edge_count, len(graph.tasks))
     return Program(
-        draft.events[: draft.starts[-1]].copy(),
+        copied(draft.events[: draft.starts[-1]]),
         draft.starts.copy(),
         draft.registers[: draft.totals["registers"][0]].copy(),
         tasks=tuple(graph.index),
@@ -190,12 +192,22 @@ def core_misfit(problem: Problem, plan: Plan, draft: Draft) -> DoesNotFit:
     )
 
 
+@lru_cache(maxsize=4)
+def _drafted(graph: Graph, target: Target, cells: bytes) -> tuple[Problem, Draft, bool]:
+    """An edit lowers a schedule to see that it fits, and again to bound it, time it and draw it."""
+    problem = problem_of(graph, target)
+    plan, draft = blank_plan(problem, Rules()), new_draft(problem)
+    plan.cells[:] = np.frombuffer(cells, np.int64)
+    return problem, draft, lower_plan(problem, plan, draft)
+
+
 def drafted(graph: Graph, schedule: Schedule, target: Target) -> tuple[Problem, Draft]:
+    """Do not change the draft. Raises what `lower` raises."""
     give_way()
     check_schedule(schedule, graph, target)
-    problem = problem_of(graph, target)
-    plan, draft = plan_of(problem, graph, schedule), new_draft(problem)
-    if not lower_plan(problem, plan, draft):
+    plan = plan_of(problem_of(graph, target), graph, schedule)
+    problem, draft, fits = _drafted(graph, target, plan.cells.tobytes())
+    if not fits:
         raise core_misfit(problem, plan, draft)
     return problem, draft
 

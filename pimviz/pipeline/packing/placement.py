@@ -238,9 +238,9 @@ def _adopt(plan: Plan, space: Workspace, ranking: int, start: int) -> None:
         plan.order[start + at], plan.core_of[row] = row, space.tasks[row].core
 
 
-@compiled
-def place_stage(problem: Problem, plan: Plan, space: Workspace, stage: int) -> bool:
-    """Set the cores and the order of the tasks that `space.stage_of` puts in a stage. False if none fit."""
+@helper
+def _list_stage(problem: Problem, plan: Plan, space: Workspace, stage: int) -> int:
+    """List its cores and its tasks. Gives where it starts in the order, or -1 if it is plainly too heavy."""
     counts: Row = space.counts[0]
     start = counts.cores = 0
     for core in problem.tour:
@@ -255,11 +255,38 @@ def place_stage(problem: Problem, plan: Plan, space: Workspace, stage: int) -> b
             if space.stage_of[row] == stage:
                 space.ranked[ranking, counts.tasks] = row
                 counts.tasks += 1
-    if not counts.cores:
+    weight = 0.0
+    for at in range(counts.tasks):
+        weight += problem.tasks[space.ranked[IN_GRAPH_ORDER, at]].own_weight
+    return start if counts.cores and weight <= float(problem.limits[0].capacity) * counts.cores else -1
+
+
+@inlined
+def _tries(space: Workspace) -> int:
+    counts: Row = space.counts[0]
+    tries = _SMALL_STAGE_TRIES if counts.tasks <= _SMALL_STAGE else _SPREADING_TRIES + 2
+    return tries if counts.cores > 1 else 1
+
+
+@compiled
+def surely_fits(problem: Problem, plan: Plan, space: Workspace, stage: int) -> bool:
+    """Whether one of the tries of `place_stage` that read no edges packs the weights. Most do."""
+    if _list_stage(problem, plan, space, stage) < 0:
+        return False
+    for attempt in range(_SPREADING_TRIES, _tries(space)):
+        if _assign_pinned(problem, plan, space) and _assign_heavy(problem, space, attempt):
+            return True
+    return _fill_runs(problem, plan, space, whole(_NO_ROOM))
+
+
+@compiled
+def place_stage(problem: Problem, plan: Plan, space: Workspace, stage: int) -> bool:
+    """Set the cores and the order of the tasks that `space.stage_of` puts in a stage. False if none fit."""
+    start = _list_stage(problem, plan, space, stage)
+    if start < 0:
         return False
     listed_ns = _NO_ROOM
-    tries = _SMALL_STAGE_TRIES if counts.tasks <= _SMALL_STAGE else _SPREADING_TRIES + 2
-    for attempt in range(tries if counts.cores > 1 else 1):
+    for attempt in range(_tries(space)):
         if _assign_pinned(problem, plan, space) and (not attempt or _assign_heavy(problem, space, attempt)):
             listed_ns = _list_schedule(problem, plan, space)
         if listed_ns < _NO_ROOM:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pimviz.hardware.transfers import Chip, issue_gap, price
 from pimviz.jit import Row, by_reference, compiled, helper
 from pimviz.model.program import Op
-from pimviz.model.rows import row_type
+from pimviz.model.rows import copied, row_type
 from pimviz.timing.engine.spans import SPAN
 
 NEVER = 2**63 - 1
@@ -139,7 +139,7 @@ def new_machine(cores: int, events: int, registers: int) -> Machine:
 
 
 def copy_of(machine: Machine) -> Machine:
-    return Machine._make(array.copy() for array in machine)
+    return Machine._make(map(copied, machine))
 
 
 def running_cores(machine: Machine) -> NDArray[np.int64]:
