@@ -22,7 +22,7 @@ from pimviz.pipeline.initial.first_schedule import first_schedule
 from pimviz.pipeline.lowering.lower import drafted
 from pimviz.pipeline.options import SearchOptions
 from pimviz.pipeline.packing.pack import stage_misfit
-from pimviz.pipeline.packing.placement import new_workspace, place_stage
+from pimviz.pipeline.packing.placement import new_workspace, place_stage, stage_fits
 from pimviz.pipeline.plan import UNPINNED, Plan, blank_plan, schedule_of
 from pimviz.pipeline.problem import problem_of
 
@@ -128,8 +128,8 @@ class _Placer:
             placed = (self.cores != UNPINNED) & (plan.stage_of_core[self.cores] == self.stage_of)
             for held in (placed, self.pinned | (placed & ~self.resized), self.pinned)[0 if gently else -1 :]:
                 plan.pins[:] = np.where(held, self.cores, UNPINNED)
-                if place_stage(problem, plan, workspace, stage):
-                    return True
+                if stage_fits(problem, plan, workspace, stage):
+                    return place_stage(problem, plan, workspace, stage)
             return False
 
         self._lend_idle_cores(plan)

@@ -73,16 +73,20 @@ class _Conversation:
         self._wanted: asyncio.Queue[tuple[Hold, int, EntryResults]] = asyncio.Queue()
         self._new_hold = asyncio.Event()
         self._awaited = 0  # answers that are being worked out
+        self._collecting: asyncio.TimerHandle | None = None
 
     async def _urgently(self, work: Callable[..., Result], *arguments: Any) -> Result:
         """The point of the landscape that is under way waits for this, and so does collecting garbage."""
         self._awaited += 1
+        if self._collecting:
+            self._collecting.cancel()
         gc.disable()
         try:
             return await _at_once(work, *arguments)
         finally:
             self._awaited -= 1
-            gc.enable()
+            # The period follows its bound at once, and then the browser paints it.
+            self._collecting = asyncio.get_running_loop().call_later(_PAINT_S, gc.enable)
 
     def _give_way(self) -> None:
         """To an answer that the user waits for, or to a file that is being opened."""

@@ -11,7 +11,7 @@ from pimviz.model.graph import Graph
 from pimviz.model.schedule import SPARE, Rules, Schedule
 from pimviz.model.target import Target
 from pimviz.model.units import counted, listed
-from pimviz.pipeline.packing.placement import Workspace, new_workspace, place_stage, surely_fits
+from pimviz.pipeline.packing.placement import Workspace, new_workspace, place_stage, stage_fits
 from pimviz.pipeline.plan import UNPINNED, Plan, blank_plan, budgets_of, cloned, plan_of, schedule_of
 from pimviz.pipeline.problem import Problem, problem_of
 
@@ -178,7 +178,7 @@ def least_budget(problem: Problem, plan: Plan, space: Workspace, stage: int, at_
         budget = min(low + step - 1, (low + high) // 2)
         plan.stage_of_core[:] = SPARE
         plan.stage_of_core[problem.tour[:budget]] = stage
-        if surely_fits(problem, plan, space, stage) or place_stage(problem, plan, space, stage):
+        if stage_fits(problem, plan, space, stage):
             high = budget
         else:
             low, step = budget + 1, step * 2

@@ -269,8 +269,8 @@ def _tries(space: Workspace) -> int:
 
 
 @compiled
-def surely_fits(problem: Problem, plan: Plan, space: Workspace, stage: int) -> bool:
-    """Whether one of the tries of `place_stage` that read no edges packs the weights. Most do."""
+def _fits_by_weight(problem: Problem, plan: Plan, space: Workspace, stage: int) -> bool:
+    """Whether one of the tries of `place_stage` that read no edges packs the weights."""
     if _list_stage(problem, plan, space, stage) < 0:
         return False
     for attempt in range(_SPREADING_TRIES, _tries(space)):
@@ -298,3 +298,13 @@ def place_stage(problem: Problem, plan: Plan, space: Workspace, stage: int) -> b
         _adopt(plan, space, whole(IN_GRAPH_ORDER), start)
         return True
     return listed_ns < _NO_ROOM
+
+
+def stage_fits(problem: Problem, plan: Plan, space: Workspace, stage: int) -> bool:
+    """If so, `place_stage` succeeds. Spoils the stage's part of the plan.
+
+    A large stage that does not pack by weight hardly ever packs by time, and trying takes far longer.
+    """
+    if _fits_by_weight(problem, plan, space, stage):
+        return True
+    return space.counts["tasks"][0] <= _SMALL_STAGE and place_stage(problem, plan, space, stage)
