@@ -81,6 +81,8 @@ class _Placer:
         self.touched = sorted({*self.stage_of[moved].tolist(), *self.stage_of[disordered].tolist()})
         holders, old_holders = _holders(graph, self.stage_of), _holders(old_graph, old_stages)
         self.gained, self.lost = holders - old_holders, old_holders - holders
+        # Whether any stage was packed around tasks that were free to move.
+        self._was_gentle = False
 
     def _without_back_edges(self, stage_of: NDArray[np.int64]) -> NDArray[np.int64]:
         sources, ends = self.problem.edges["source"], self.problem.edges["target"]
@@ -91,7 +93,8 @@ class _Placer:
     def ways(self, joining: bool) -> Iterator[Callable[[], Schedule]]:
         """Ways to a schedule, each of which moves more than the last. They, and this, raise DoesNotFit."""
         yield self._gentlest
-        yield partial(self._in_their_stages, gently=False)
+        if self._was_gentle:
+            yield partial(self._in_their_stages, gently=False)
         if self.stages > 1:
             yield self._with_other_budgets
         if joining and len(self.graph.tasks) > _QUICKLY_CUT:
@@ -129,6 +132,7 @@ class _Placer:
             for held in (placed, self.pinned | (placed & ~self.resized), self.pinned)[0 if gently else -1 :]:
                 plan.pins[:] = np.where(held, self.cores, UNPINNED)
                 if stage_fits(problem, plan, workspace, stage):
+                    self._was_gentle |= held is not self.pinned
                     return place_stage(problem, plan, workspace, stage)
             return False
 

@@ -92,6 +92,11 @@ class EdgeTable(NamedTuple):
         columns = (np.fromiter(column, np.int64) for column in (*ends, sizes, distances))
         return cls._make((*columns, first_places(keys)))
 
+    def then(self, more: "EdgeTable") -> "EdgeTable":
+        """These edges and then others, which carry other tensors."""
+        more = more._replace(tensor=more.tensor + len(self.tensor))
+        return EdgeTable._make(map(np.concatenate, zip(self, more, strict=True)))
+
     def first_of_message(self) -> Column:
         """Edges of one tensor and distance share a message. For each edge, the first that has its message."""
         if not self.distance.any():

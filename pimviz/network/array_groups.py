@@ -25,6 +25,11 @@ class Taps(NamedTuple):
         """The inputs from the first that so many neighbouring outputs read to the last."""
         return (outputs - 1) * self.stride + (self.size - 1) * self.dilation + 1
 
+    def tapped(self, outputs: range, tap: int) -> range:
+        """The input that one tap meets for each output."""
+        first = outputs.start * self.stride - self.pad + tap * self.dilation
+        return range(first, first + len(outputs) * self.stride, self.stride)
+
     def patch(self, outputs: int) -> range:
         """Those inputs, less any that every window steps over."""
         step = gcd(self.stride * (outputs > 1), self.dilation * (self.size > 1))

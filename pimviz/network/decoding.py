@@ -39,8 +39,8 @@ def tokens_a_second(network: Network | None, period_ns: float) -> float | None:
     return network.decoding.tokens * 1e9 / period_ns if network and network.decoding and period_ns else None
 
 
-def with_token_loop(network: Network, tasks: list[Task], edges: list[Edge]) -> tuple[list[Task], list[Edge]]:
-    """Add a task that hears from all that store the scores, with edges back to those that load the token.
+def token_loop(network: Network, tasks: list[Task]) -> tuple[list[Task], list[Edge]]:
+    """A task that hears from all that store the scores, with edges back to those that load the token.
 
     Choosing among the scores is not a part of the model, and takes no time.
     """
@@ -51,12 +51,11 @@ def with_token_loop(network: Network, tasks: list[Task], edges: list[Edge]) -> t
     first = tokens | {layer.name for layer in network.layers if any(r.source in loaded for r in layer.reads)}
     last = [task for task in tasks if task.layer in decoding.last and task.store_bytes]
     if not last:
-        return tasks, edges
+        return [], []
     size = _TOKEN_BYTES * decoding.tokens
     chooser = Task(id=f"{last[-1].layer} {_NEXT_TOKEN}", label=_NEXT_TOKEN, cost_ns=0, layer=last[-1].layer)
     back = {"source": chooser.id, "bytes": size, "tensor": _NEXT_TOKEN, "distance": decoding.sequences}
-    return [*tasks, chooser], [
-        *edges,
+    return [chooser], [
         *(Edge(source=task.id, target=chooser.id, bytes=size) for task in last),
         *(
             Edge.parse({"target": task.id, **back})

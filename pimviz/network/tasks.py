@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from pimviz.model.graph_tables import EdgeTable, TaskTable
 from pimviz.model.limits import MAX_EDGES, MAX_TASKS, check_count
 from pimviz.model.pausing import give_way
 from pimviz.model.target import Target
-from pimviz.network.decoding import with_token_loop
+from pimviz.network.decoding import token_loop
 from pimviz.network.deliveries import Delivered, Link, packed
 from pimviz.network.drafts import Drafted, Drafter, TaskDraft
 from pimviz.network.layer_tasks import Arrivals, LayerTasks, priced
@@ -173,12 +173,12 @@ class _TaskMaker:
     def _edges(self, arrivals: Arrivals, *ids: tuple[str, tuple[str, ...]]) -> list[Edge]:
         return arrivals.edges(dict(ids))
 
-    def edges(self, parts: Mapping[str, _Part]) -> tuple[Edge, ...]:
+    def edges(self, parts: Mapping[str, _Part]) -> Iterator[Edge]:
         def into(name: str) -> list[Edge]:
             ids = ((each, parts[each].unpriced.ids) for each in (name, *self.sources[name]) if each in parts)
             return self._remembered(self._edges, parts[name].arrivals, *ids)
 
-        return tuple(chain.from_iterable(map(into, parts)))
+        return chain.from_iterable(map(into, parts))
 
     def _check(self, name: str, mapping: LayerMapping) -> None:
         check_mapping(self.network.layer(name), mapping, self.target)
@@ -212,13 +212,17 @@ def task_graph(network: Network, target: Target, mappings: Mappings) -> Graph:
     maker = _maker_of(network, CoreShape.of(target))
     parts = maker.parts(target, mappings)
     tasks = list(chain.from_iterable(part.tasks for part in parts.values()))
-    recurrent = [layer for layer in network.layers if layer.recurrent is not None]
-    if not (recurrent or network.decoding):
-        tables = TaskTable.joined(part.table for part in parts.values()), maker.edge_table(parts)
-        return Graph(tuple(tasks), partial(maker.edges, parts), network.name, tables=tables)
-    edges = list(maker.edges(parts))
-    for layer in recurrent:
-        tasks, edges = in_steps(layer, tasks, edges, target)
+    if recurrent := [layer for layer in network.layers if layer.recurrent is not None]:
+        edges = list(maker.edges(parts))
+        for layer in recurrent:
+            tasks, edges = in_steps(layer, tasks, edges, target)
+        chooser, loop = token_loop(network, tasks) if network.decoding else ([], [])
+        return Graph((*tasks, *chooser), (*edges, *loop), network.name)
+    task_tables, edge_table, loop = [part.table for part in parts.values()], maker.edge_table(parts), []
     if network.decoding:
-        tasks, edges = with_token_loop(network, tasks, edges)
-    return Graph(tuple(tasks), tuple(edges), network.name)
+        chooser, loop = token_loop(network, tasks)
+        tasks += chooser
+        task_tables.append(TaskTable.of(chooser))
+        edge_table = edge_table.then(EdgeTable.of(loop, {task.id: at for at, task in enumerate(tasks)}))
+    tables = TaskTable.joined(task_tables), edge_table
+    return Graph(tuple(tasks), lambda: (*maker.edges(parts), *loop), network.name, tables=tables)

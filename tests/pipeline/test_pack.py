@@ -139,3 +139,12 @@ def test_unconnected_tasks_of_very_different_lengths_are_scheduled():
     tasks = tuple(Task(id=f"t{ns}", cost_ns=ns, load_bytes=1) for ns in (1, 10**9, 5))
     graph, target = Graph(tasks, ()), mesh_target(3)
     assert period_of(graph, first_schedule(graph, target), target).ns < 10**9 + 100
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_least_budget_of_a_large_stage_packs_and_is_near_what_its_weights_fill(seed):
+    sizes = random.Random(seed).choices(range(12), k=80)
+    graph, target = weighing(*sizes), mesh_target(64, weight_capacity=16)
+    [budget] = least_cores(graph, target, [0] * 80)
+    check_schedule(pack(graph, target, [0] * 80, [budget]), graph, target)
+    assert sum(sizes) / 16 <= budget <= 11 / 9 * max(sum(sizes) / 16, sum(size > 8 for size in sizes)) + 2

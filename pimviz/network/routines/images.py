@@ -1,16 +1,17 @@
 """The instructions of a layer that has no `obstacle`. Every box here is rows, columns and channels."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
-from itertools import groupby, product
+from collections.abc import Callable, Collection, Hashable, Mapping
+from itertools import product
 from math import prod
 
 from pimviz.model.instructions import Opcode
 from pimviz.model.operations import Operation
 from pimviz.network.array_groups import Taps, convolution_of, taps_of
-from pimviz.network.bands import Box, narrowed, size_of
+from pimviz.network.bands import Box, size_of
 from pimviz.network.layers import Layer, LayerStep
 from pimviz.network.reach import Need
 from pimviz.network.routines.multiplying import BIAS, IMAGE, MADE, multiplying, padded_span
+from pimviz.network.routines.pooling import pooling
 from pimviz.network.routines.routine import BOUNDS, Piecewise, Placed, Routine
 from pimviz.network.tiling import Cutter, Tile
 from pimviz.network.wiring import GLOBAL_POOLS, folded_step, has_bias, image_of, operand_of
@@ -39,29 +40,11 @@ def _under(taps: Taps, outputs: range, span: range | None = None) -> range:
     return _moved(span or taps.patch(len(outputs)), outputs.start * taps.stride - taps.pad)
 
 
-def _tapped(taps: Taps, outputs: range, tap: int) -> range:
-    """The input that one tap meets for each output."""
-    first = tap * taps.dilation
-    return _under(taps, outputs, range(first, first + len(outputs) * taps.stride, taps.stride))
-
-
 def _split(indices: range, size: int) -> tuple[range, range, range]:
     """Those before an axis of this size, on it, and past it."""
     start, stop, step = indices.start, indices.stop, indices.step
     first, end = len(range(start, min(0, stop), step)), len(range(start, min(size, stop), step))
     return indices[:first], indices[first:end], indices[end:]
-
-
-def _alike(taps: Taps, outputs: range, size: int) -> Iterator[tuple[range, range]]:
-    """Runs of outputs whose windows have the same taps on the image, with those taps."""
-
-    def inside(output: int) -> range:
-        first = output * taps.stride - taps.pad
-        return range(max(0, -(first // taps.dilation)), min(taps.size, -((first - size) // taps.dilation)))
-
-    for kept, run in groupby(outputs, inside):
-        members = list(run)
-        yield range(members[0], members[-1] + 1), kept
 
 
 class ImageTask:
@@ -125,7 +108,7 @@ class ImageTask:
         image = self._operand(kernel, (*map(_under, kernel, box), box[2]))
         made, term, shape = routine.new_buffer(box, MADE), routine.new_buffer(box), tuple(map(len, box))
         for tap in product(range(kernel[0].size), range(kernel[1].size)):
-            inputs = image.part((*map(_tapped, kernel, box, tap), box[2]))
+            inputs = image.part((*map(Taps.tapped, kernel, box, tap), box[2]))
             weights = routine.constant("tap", self.layer.name, box, tap).part(box)
             routine.emit(Opcode.VVMUL, shape, (term if any(tap) else made).part(box), inputs, weights)
             if any(tap):
@@ -135,27 +118,21 @@ class ImageTask:
         return made
 
     def pool(self) -> Placed:
-        """Down the rows first, whose vectors are long, and then along them."""
         layer, routine, box, step = self.layer, self.routine, self.box, self.layer.steps[0]
         sizes, opcode = operand_of(layer, step), Opcode.VVMAX if "Max" in step.op else Opcode.VVADD
         kernel = (
             (Taps(sizes.rows), Taps(sizes.columns)) if step.op in GLOBAL_POOLS else taps_of(layer.sliding)
         )
-        held = (_split(_under(kernel[axis], box[axis]), sizes[axis])[1] for axis in (0, 1))
-        pooled = self._operand(kernel, (*held, box[2]))
-        runs = [list(_alike(kernel[axis], box[axis], sizes[axis])) for axis in (0, 1)]
-        for axis in (0, 1):
-            source, pooled = pooled, routine.new_buffer(narrowed(pooled.box, axis, box[axis]))
-            for outputs, taps in runs[axis]:
-                part = narrowed(pooled.box, axis, outputs)
-                met = (narrowed(part, axis, _tapped(kernel[axis], outputs, tap)) for tap in taps)
-                routine.fold(opcode, tuple(map(len, part)), pooled.part(part), list(map(source.part, met)))
-        padding_counts = dict(step.attributes).get("count_include_pad")
-        for (rows, high), (columns, wide) in product(*runs) if opcode == Opcode.VVADD else ():
-            count = kernel[0].size * kernel[1].size if padding_counts else max(len(high) * len(wide), 1)
-            share = routine.constant("number", 1 / count, (rows, columns, box[2]))
-            routine.apply(Opcode.VVMUL, pooled, [pooled], [share])
-        return pooled
+        held = [_split(_under(kernel[axis], box[axis]), sizes[axis])[1] for axis in (0, 1)]
+        self._operand(kernel, (*held, box[2]))
+        shifted = tuple(
+            taps._replace(pad=taps.pad + inputs.start - outputs.start * taps.stride)
+            for taps, inputs, outputs in zip(kernel, held, box[:2], strict=True)
+        )
+        inputs, outputs = ((*(_moved(each, -each.start) for each in own[:2]), box[2]) for own in (held, box))
+        padding_counts = bool(dict(step.attributes).get("count_include_pad"))
+        routine.extend(pooling(opcode, shifted, inputs, outputs, padding_counts))
+        return Placed.dense(MADE, box)
 
     def finish(self, made: Placed | None, kept: Collection[str]) -> None:
         """The layer's steps, after its own op if that `made` something. Others read the `kept` tensors."""

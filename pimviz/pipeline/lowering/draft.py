@@ -57,18 +57,21 @@ _CORE = row_type(
     last_work=int,  # an entry, or -1 if it is idle
     last_work_end=int,  # its clock after that entry
 )
+# Lowering spends most of its time waiting for these rows, so they are small.
 _ROUTE = row_type(
-    carrier=int,  # the edge whose transfer brings this one's tensor to its core, or -1 within a core
-    stored=int,  # whether it passes through the shared memory
-    done=int,  # whether its reader has it, or will from a hand-over
-    register=int,  # plain, or between samples: on which it is announced
-    credit=int,  # between samples: the writer's register of free places
-    number=int,  # lean: its place among its channel's stores
     ready=int,  # when it was stored, or -1
-    next_out=int,  # in its sender's open transfers, or in a hand-over's
-    sender=int,  # in the hand-over at hand
-    receiver=int,  # in the last hand-over that it took part in, or -1
-    next_in=int,  # lean: in its receiver's
+    carrier=np.int32,  # the edge whose transfer brings this one's tensor to its core, or -1 within a core
+    writer=np.int16,  # the core of its source
+    reader=np.int16,  # and of its target
+    stored=np.int16,  # whether it passes through the shared memory
+    done=np.int16,  # whether its reader has it, or will from a hand-over
+    next_out=np.int32,  # in its sender's open transfers, or in a hand-over's
+    next_in=np.int32,  # lean: in its receiver's
+    register=np.int32,  # plain, or between samples: on which it is announced
+    credit=np.int32,  # between samples: the writer's register of free places
+    number=np.int32,  # lean: its place among its channel's stores
+    sender=np.int32,  # in the hand-over at hand
+    receiver=np.int32,  # in the last hand-over that it took part in, or -1
 )
 # A pair of cores of which one stores for the other.
 _CHANNEL = row_type(
@@ -108,8 +111,9 @@ class Draft(NamedTuple):
     spilt: NDArray[np.int64]
     next_task: NDArray[np.int64]
     members: NDArray[np.int64]
-    # A tournament tree over the members, whose root is the one with the earliest turn.
+    # A tournament tree over the members, whose root has the leaf with the earliest turn, and that turn.
     earliest: NDArray[np.int64]
+    turns: NDArray[np.int64]
     stage_ns: NDArray[np.int64]
     # By stage, about what its hand-overs add. Each holds up two stages, but overlaps their other one.
     hand_over_ns: NDArray[np.int64]
@@ -133,6 +137,7 @@ def new_draft(problem: Problem) -> Draft:
         np.zeros(tasks, np.int64),
         np.empty(tasks, np.int64),
         np.empty(cores, np.int64),
+        np.empty(2 * cores, np.int64),
         np.empty(2 * cores, np.int64),
         np.empty(cores, np.int64),
         np.empty(cores, np.int64),
@@ -184,7 +189,7 @@ def open_draft(problem: Problem, plan: Plan, draft: Draft) -> None:
     for row in range(len(problem.all_edges)):
         edge, route = problem.all_edges[row], draft.routes[row]
         writer, reader = plan.core_of[edge.source], plan.core_of[edge.target]
-        core = draft.cores[reader]
+        core, route.writer, route.reader = draft.cores[reader], writer, reader
         if core.seen_tensor != edge.tensor:
             core.seen_tensor, core.seen_edge = edge.tensor, row
         cuts = plan.stage_of_core[reader] - plan.stage_of_core[writer]

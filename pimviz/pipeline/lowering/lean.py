@@ -7,6 +7,8 @@
 - The barrier binds tasks, not loads and stores, and involves only the cores that edges leave unordered.
 """
 
+import numpy as np
+
 from pimviz.jit import Row, helper, whole
 from pimviz.pipeline.lowering.between_samples import add_task_in_loops
 from pimviz.pipeline.lowering.draft import (
@@ -44,14 +46,14 @@ _LOOKAHEAD = 32
 
 @helper
 def _set_turn(draft: Draft, index: int, turn: int) -> None:
-    draft.cores[index].turn = turn
-    node = draft.cores[index].leaf // 2
+    draft.cores[index].turn, leaf = turn, draft.cores[index].leaf
+    node = np.uint64(leaf)
     while node:
-        left, right = draft.earliest[2 * node], draft.earliest[2 * node + 1]
-        one, other = draft.cores[left], draft.cores[right]
-        sooner = other.turn < one.turn or (other.turn == one.turn and other.leaf < one.leaf)
-        draft.earliest[node] = right if sooner else left
-        node //= 2
+        draft.earliest[node], draft.turns[node] = leaf, turn
+        other_leaf, other_turn = draft.earliest[node ^ np.uint64(1)], draft.turns[node ^ np.uint64(1)]
+        sooner = (other_turn < turn) | ((other_turn == turn) & (other_leaf < leaf))
+        leaf, turn = other_leaf if sooner else leaf, min(turn, other_turn)
+        node >>= np.uint64(1)
 
 
 @helper
@@ -165,9 +167,9 @@ def _try_transfer(problem: Problem, plan: Plan, draft: Draft, index: int, now: i
     looked = 0
     while item >= 0 and looked < _LOOKAHEAD:
         row, receiving = item >> 1, item & 1
-        edge, route = problem.edges[row], draft.routes[row]
-        following = route.next_in if receiving else route.next_out
-        peer = plan.core_of[edge.source if receiving else edge.target]
+        route: Row = draft.routes[row]
+        following = whole(route.next_in if receiving else route.next_out)
+        peer = whole(route.writer if receiving else route.reader)
         other: Row = draft.cores[peer]
         if route.done:
             _link(draft, index, previous, following)
@@ -247,8 +249,8 @@ def draft_lean_stage(problem: Problem, plan: Plan, draft: Draft, start: int, end
     count = list_members(plan, draft, start, end)
     barrier = has_barrier(plan, stage_of(plan, plan.order[start]))
     eager = barrier or plan.settings[0].protocol == EAGER
-    for node in range(2 * count - 1, 0, -1):
-        draft.earliest[node] = draft.members[node - count] if node >= count else draft.earliest[2 * node]
+    for node in range(2 * count):
+        draft.earliest[node], draft.turns[node] = node, _PARKED
     for member in range(count):
         core: Row = draft.cores[draft.members[member]]
         core.leaf, core.turn = count + member, 0
@@ -257,8 +259,8 @@ def draft_lean_stage(problem: Problem, plan: Plan, draft: Draft, start: int, end
     for member in range(count):
         _set_turn(draft, draft.members[member], whole(0))
     leader = draft.members[0]
-    while draft.cores[draft.earliest[1]].turn < _PARKED:
-        index = draft.earliest[1]
+    while draft.turns[1] < _PARKED:
+        index = draft.members[draft.earliest[1] - count]
         core = draft.cores[index]
         last_work = core.last_work
         _set_turn(draft, index, _take_turn(problem, plan, draft, index, eager))

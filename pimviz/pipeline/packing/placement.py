@@ -30,6 +30,12 @@ _FILLED = row_type(
     free=int,  # when its last task ends
     work=int,  # of its tasks
 )
+_OFFER = row_type(
+    core=int,  # that has room for the task at hand
+    added=int,  # to its weights
+    ready=int,  # when it is free and the inputs are made
+    moving=int,  # the time to bring them
+)
 _COUNTS = row_type(
     tasks=int,  # of the stage
     cores=int,  # of the stage
@@ -47,6 +53,7 @@ class Workspace(NamedTuple):
     tasks: NDArray[np.void]
     cores: NDArray[np.void]
     members: NDArray[np.int64]
+    offers: NDArray[np.void]
     # The round of filling in which each core got each shared weight.
     resident: NDArray[np.int64]
     fetched_by: NDArray[np.int64]
@@ -61,6 +68,7 @@ def new_workspace(problem: Problem) -> Workspace:
         np.empty(tasks, _PLACED),
         np.empty(cores, _FILLED),
         np.empty(cores, np.int64),
+        np.empty(cores, _OFFER),
         np.zeros((cores, problem.limits["shared_weights"][0]), np.int64),
         np.empty(len(problem.edges), np.int64),
         np.zeros(1, _COUNTS),
@@ -138,28 +146,39 @@ def _assign_heavy(problem: Problem, space: Workspace, attempt: int) -> bool:
 
 
 @inlined
-def _finish_on(problem: Problem, plan: Plan, space: Workspace, row: int, core: int) -> int:
-    task: Row = problem.tasks[row]
-    ready, moving = space.cores[core].free, 0
+def _list_offers(problem: Problem, plan: Plan, space: Workspace, row: int) -> int:
+    """List the cores that may take a task, and give how many there are."""
+    task, assigned, count = problem.tasks[row], space.tasks[row].core, 0
+    for member in range(space.counts[0].cores if assigned < 0 else 1):
+        offer: Row = space.offers[count]
+        offer.core = core = space.members[member] if assigned < 0 else assigned
+        offer.added = added_weight(problem, space, task, core) if assigned < 0 else 0
+        offer.ready, offer.moving = space.cores[core].free, 0
+        count += space.cores[core].weight + offer.added <= problem.limits[0].capacity
     for at in range(task.first_input, task.end_input):
         edge: Row = problem.edges[problem.inputs[at]]
-        cuts = space.stage_of[row] - space.stage_of[edge.source]
-        inside = cuts == 0
-        source = space.tasks[edge.source].core if inside else -1
-        if source != core and space.fetched_by[edge.tensor] != core:
-            ready = max(ready, space.tasks[edge.source].finish if inside else 0)
-            if takes_link(plan, cuts):
-                source = source if inside else plan.core_of[edge.source]
-                moving += edge.local_ns + rough_link_ns(problem.chip, source, core, edge.flits)
-            else:
-                moving += edge.local_ns + edge.read_ns + (edge.write_ns if inside else 0)
-    return ready + moving + task.busy
+        cuts, fetcher, flits = (
+            space.stage_of[row] - space.stage_of[edge.source],
+            space.fetched_by[edge.tensor],
+            edge.flits,
+        )
+        holder, made = (
+            (space.tasks[edge.source].core, space.tasks[edge.source].finish) if cuts == 0 else (-1, 0)
+        )
+        linked, sender = takes_link(plan, cuts), plan.core_of[edge.source] if cuts else holder
+        ns = edge.local_ns + (0 if linked else edge.read_ns + (0 if cuts else edge.write_ns))
+        for place in range(count):
+            offer = space.offers[place]
+            if offer.core != holder and offer.core != fetcher:
+                offer.ready = max(offer.ready, made)
+                offer.moving += ns + (rough_link_ns(problem.chip, sender, offer.core, flits) if linked else 0)
+    return count
 
 
 @helper
 def _list_schedule(problem: Problem, plan: Plan, space: Workspace) -> int:
     """Gives the time that the stage takes for one sample, or _NO_ROOM."""
-    capacity, longest = problem.limits[0].capacity, 0
+    longest = 0
     for at in range(space.counts[0].tasks):
         task: Row = problem.tasks[space.ranked[IN_GRAPH_ORDER, at]]
         for place in range(task.first_input, task.end_input):
@@ -168,16 +187,11 @@ def _list_schedule(problem: Problem, plan: Plan, space: Workspace) -> int:
         row = space.ranked[MOST_URGENT_FIRST, at]
         task, assigned = problem.tasks[row], space.tasks[row].core
         best, best_finish, best_added = -1, _NO_ROOM, 0
-        for member in range(space.counts[0].cores if assigned < 0 else 1):
-            core = space.members[member] if assigned < 0 else assigned
-            added = added_weight(problem, space, task, core) if assigned < 0 else 0
-            if (
-                space.cores[core].weight + added <= capacity
-                and space.cores[core].free + task.busy <= best_finish
-            ):
-                finish = _finish_on(problem, plan, space, row, core)
-                if finish < best_finish or (finish == best_finish and added < best_added):
-                    best, best_finish, best_added = core, finish, added
+        for place in range(_list_offers(problem, plan, space, row)):
+            offer: Row = space.offers[place]
+            finish = offer.ready + offer.moving + task.busy
+            if finish < best_finish or (finish == best_finish and offer.added < best_added):
+                best, best_finish, best_added = offer.core, finish, offer.added
         if best < 0:
             return _NO_ROOM
         if assigned < 0:

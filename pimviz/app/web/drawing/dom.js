@@ -46,6 +46,11 @@ export function togglePopover(box, shown) {
   if (box.isConnected) box.togglePopover(shown);
 }
 
+/** `pointermove` waits for the next frame. Where the browser can, `listener` hears of a move at once as well. */
+export function onPointerMoves(node, listener) {
+  for (const type of ["pointerrawupdate", "pointermove"]) node.addEventListener(type, listener);
+}
+
 /** A function that calls `draw` at the next frame, once however often it is called. */
 export function onceAFrame(draw) {
   let asked = false;

@@ -1,6 +1,6 @@
 // One layer's mapping. Pointing at a choice shows its period at the top of the page, and a click applies it.
 import { previews } from "../board/board_previews.js";
-import { clamp, el, onceAFrame } from "../drawing/dom.js";
+import { clamp, el, onceAFrame, onPointerMoves } from "../drawing/dom.js";
 import { counted } from "../drawing/units.js";
 import { command, isSettled } from "../page/outbox.js";
 import { select, selected } from "../page/selection.js";
@@ -147,7 +147,8 @@ export function mappingEditor(root, { signal, memory }) {
       curve.clientWidth,
       (opened ?? drawn)?.values?.length ?? 1,
     );
-  curve.onpointermove = curve.onpointerdown = (event) => tryAt(pointed(event));
+  curve.onpointerdown = (event) => tryAt(pointed(event));
+  onPointerMoves(curve, curve.onpointerdown);
   curve.onpointerup = (event) => {
     tryAt(pointed(event));
     if (event.button !== 0) return;
