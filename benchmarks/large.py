@@ -5,9 +5,11 @@ Give ONNX models to upload. Without any, it takes ResNet-50 from the outside dat
 """
 
 import argparse
+import json
 import os
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from playwright.sync_api import expect
@@ -71,10 +73,11 @@ def start_up(browser):
 
 def upload(app, model):
     before = app.period.get_attribute("data-ns")
-    files = {model.name: model.read_bytes(), "chip.json": PRESETS["pimcomp"].to_json()}
-    began = time.perf_counter()
-    app.upload(files)
-    until(app.page, f"[data-figure=period]:not([data-ns='{before}'])")
+    with TemporaryDirectory() as folder:
+        (chip := Path(folder, "chip.json")).write_text(json.dumps(PRESETS["pimcomp"].to_json()))
+        began = time.perf_counter()
+        app.sidebar.locator("input[type=file]").set_input_files([model, chip])
+        until(app.page, f"[data-figure=period]:not([data-ns='{before}'])")
     row(f"{model.stem}: from the upload to a first schedule", [since(began)], "2,000 ms")
     first, working = app.period.inner_text(), app.page.get_by_text("Trying other mappings")
     working.wait_for()
