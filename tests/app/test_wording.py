@@ -1,6 +1,6 @@
 """What the browser must write as Python does: units, ticks, abbreviations, and text on a colour."""
 
-from pimviz.app.server.modules import modules_path
+from pimviz.app.server.modules import import_of
 from pimviz.model.labels import abbreviated
 from pimviz.model.units import counted, format_bytes, format_ns
 from pimviz.views.render.chart import Axis
@@ -55,11 +55,12 @@ CASES = [
         for fill, ink in zip(colour, text_on(colour), strict=True)
     ),
 ]
-RUN = """([folder, cases]) => Promise.all(cases.map(async ([module, name, values]) =>
-    (await import(`${folder}/${module}.js`))[name](...values)))"""
 
 
 def test_the_browser_writes_what_python_writes(page, server):
     page.goto(f"{server}/_stcore/health")
-    written = page.evaluate(RUN, [f"{server}/{modules_path()}/drawing", CASES])
+    page.evaluate("history.replaceState(null, '', '/')")
+    modules = ", ".join(f"{name}: await {import_of(name)}" for name in {case[0] for case in CASES})
+    run = "cases.map(([module, name, values]) => modules[module][name](...values))"
+    written = page.evaluate(f"async (cases) => {{ const modules = {{ {modules} }}; return {run}; }}", CASES)
     assert [(*case, got) for case, got in zip(CASES, written, strict=True) if case[-1] != got] == []

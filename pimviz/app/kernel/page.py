@@ -16,7 +16,8 @@ from pimviz.app.pipeline.tabs import open_tab
 from pimviz.app.server.mount import message, mount
 from pimviz.app.state import kernel as commands
 from pimviz.app.state.commands import Command
-from pimviz.app.state.kernel import KernelDocument, KernelEntry, KernelSnapshot
+from pimviz.app.state.kernel import KernelDocument, KernelEntry
+from pimviz.app.state.kernel_snapshot import KernelSnapshot
 from pimviz.kernel.compare import COLUMNS
 from pimviz.kernel.explain import Explanation, explain
 from pimviz.kernel.ir.listing import Code

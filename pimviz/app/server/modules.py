@@ -1,5 +1,6 @@
-"""The JavaScript of web/, served as it is."""
+"""The JavaScript of web/, served as it is, in one response."""
 
+import json
 import zlib
 from functools import cache
 from pathlib import Path
@@ -11,19 +12,20 @@ from starlette.routing import Route
 from streamlit.url_util import make_url_path
 
 WEB = Path(__file__).parents[1] / "web"
-_FIRST_PAGE = ("page", "drawing", "board", "timeline")
+_FIRST_PAGE = ("status", "board", "timeline", "controls")
 
 
 @cache
-def _modules() -> dict[str, bytes]:
-    """By their paths in web/. From memory, they need no thread while the engine is being imported."""
-    return {path.relative_to(WEB).as_posix(): path.read_bytes() for path in sorted(WEB.glob("*/*.js"))}
+def _script() -> bytes:
+    """From memory, it needs no thread while the engine is being imported."""
+    sources = {path.stem: path.read_text(encoding="utf-8") for path in sorted(WEB.glob("*/*.js"))}
+    return f"{sources.pop('linker')}export const load = linker({json.dumps(sources)});".encode()
 
 
 @cache
-def modules_path() -> str:
-    """The path changes with the modules, so that no browser mixes one release's with another's."""
-    return f"modules-{zlib.crc32(b''.join(_modules().values())):08x}"
+def _script_name() -> str:
+    """It changes with the modules, so that a browser can keep it for good."""
+    return f"modules-{zlib.crc32(_script()):08x}.js"
 
 
 @cache
@@ -35,22 +37,19 @@ def module_file(name: str) -> Path:
 def import_of(module: str) -> str:
     """JavaScript that imports a module. A component runs from a blob, so no relative address would do."""
     page = 'location.origin + location.pathname.replace(/[/]?$/, "/")'
-    return f'import({page} + "{modules_path()}/{module}")'
+    return f'import({page} + "{_script_name()}").then(({{ load }}) => load("{module}"))'
 
 
 def preload_modules() -> None:
-    """Have the browser fetch the first page's modules all at once, and Streamlit's code for components."""
-    script = "".join(f"{import_of(each)};\n" for each in _modules() if each.startswith(_FIRST_PAGE))
+    """Have the browser load the first page's modules, and Streamlit's code for components."""
+    script = "".join(f"{import_of(each)};\n" for each in _FIRST_PAGE)
     st.components.v2.component("pimviz_preload", js=f"{script}export default () => {{}};")(height=0)
 
 
-async def _module(request: Request) -> Response:
-    if (script := _modules().get(request.path_params["module"])) is None:
-        return Response(status_code=404)
+async def _modules(_: Request) -> Response:
     headers = {"cache-control": "public, max-age=31536000, immutable"}
-    return Response(script, headers=headers, media_type="text/javascript")
+    return Response(_script(), headers=headers, media_type="text/javascript")
 
 
 def modules_route() -> Route:
-    path = make_url_path(st.get_option("server.baseUrlPath"), modules_path())
-    return Route(f"{path}/{{module:path}}", _module)
+    return Route(make_url_path(st.get_option("server.baseUrlPath"), _script_name()), _modules)

@@ -27,8 +27,7 @@ def mount(name: str, data: object, *, key: str, on: Handlers | None = None) -> N
         for event, handler in (on or {}).items()
         if not isinstance(handler, Command)
     }
-    module = f"{module_file(name).parent.name}/{name}.js"
-    loader = f"const view = await {import_of(module)};\nexport default view.default;"
+    loader = f"const view = await {import_of(name)};\nexport default view.default;"
     component = st.components.v2.component(f"pimviz_{name}", js=loader, css=_styles(name))
     component(data=message(key, data, on), key=key, **callbacks)
 

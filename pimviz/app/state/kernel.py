@@ -3,8 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,17 +12,14 @@ from pimviz.app.state.document import EditedDocument, File
 from pimviz.formats.load import read
 from pimviz.formats.samples import SAMPLES
 from pimviz.formats.text import dump_json, parse_json
-from pimviz.kernel.build import KernelBuild, build_kernel
-from pimviz.kernel.compare import Alternative, PoolSize, alternatives, sweep_ids
 from pimviz.kernel.ir.source import Kernel
 from pimviz.kernel.options import DEFAULTS, KernelOptions
 from pimviz.model.errors import InputError, naming
 from pimviz.model.units import counted, listed
 from pimviz.model.validation import Name, Whole
-from pimviz.views.kernel.ids import live_ids_chart
-from pimviz.views.kernel.lists import EntryList, run_lists
-from pimviz.views.kernel.timeline import KernelTimeline, kernel_timeline
-from pimviz.views.render.chart import Chart
+
+if TYPE_CHECKING:
+    from pimviz.app.state.kernel_snapshot import KernelSnapshot
 
 # The choice that holds text which has been typed and not built.
 UNBUILT = "unbuilt text"
@@ -39,46 +35,6 @@ class KernelEntry:
     makespan: int | None = None  # None for a deadlock
 
 
-@dataclass(frozen=True)
-class KernelSnapshot:
-    """An entry with its build. Its pictures are each made once, when first shown."""
-
-    entry: KernelEntry
-    build: KernelBuild
-
-    @classmethod
-    def of(cls, entry: KernelEntry) -> "KernelSnapshot":
-        """Raises PimvizError."""
-        if entry.options.merge == "exhaustive":
-            raise InputError("the page does not search exhaustively. Use `pimviz kernel` for that.")
-        build = build_kernel(entry.kernel, entry.options)
-        return cls(replace(entry, makespan=build.run.makespan), build)
-
-    @cached_property
-    def timeline(self) -> KernelTimeline:
-        return kernel_timeline(self.build)
-
-    @cached_property
-    def lists(self) -> list[EntryList]:
-        return run_lists(self.build)
-
-    @cached_property
-    def live_ids(self) -> Chart:
-        return live_ids_chart(self.build)
-
-    @cached_property
-    def comparison(self) -> tuple[tuple[Alternative, ...], tuple[PoolSize, ...]]:
-        return alternatives(self.build), sweep_ids(self.build)
-
-    @cached_property
-    def as_written(self) -> KernelBuild | None:
-        """The build with the file's own flags, if it has some and this build has replaced them."""
-        kernel, options = self.entry.kernel, self.entry.options
-        if not kernel.synced_by_hand or options.sync in ("auto", "written"):
-            return None
-        return build_kernel(kernel, options.replace(sync="written", without=()))
-
-
 def _changed_options(options: KernelOptions) -> dict[str, Any]:
     return options.model_dump(mode="json", exclude_defaults=True)
 
@@ -89,9 +45,9 @@ def read_kernel(content: bytes, name: str) -> Kernel:
     return kernel
 
 
-class KernelDocument(EditedDocument[KernelEntry, KernelSnapshot]):
+class KernelDocument(EditedDocument[KernelEntry, "KernelSnapshot"]):
     def __init__(self, name: str, sample: str | None, entries: Sequence[KernelEntry], current: int) -> None:
-        now = KernelSnapshot.of(next(entry for entry in entries if entry.number == current))
+        now = self.worked_out(next(entry for entry in entries if entry.number == current))
         super().__init__(name, sample, entries, now)
         # An entry with a position in its listing, and a node of the control graph.
         self.picked: tuple[int, int] | None = None
@@ -124,14 +80,17 @@ class KernelDocument(EditedDocument[KernelEntry, KernelSnapshot]):
         texts = [(f"{kernel.name}.json", dump_json(kernel.document)) for kernel in kernels.values()]
         return [("history.json", dump_json({"current": current, "history": history})), *texts]
 
-    def worked_out(self, entry: KernelEntry) -> KernelSnapshot:
+    def worked_out(self, entry: KernelEntry) -> "KernelSnapshot":
+        # The passes take a while to import, and the first page does not need them.
+        from pimviz.app.state.kernel_snapshot import KernelSnapshot
+
         return KernelSnapshot.of(entry)
 
     @property
     def is_precious(self) -> bool:
         return super().is_precious or UNBUILT in self.choices
 
-    def position_in(self, shown: KernelSnapshot) -> int | None:
+    def position_in(self, shown: "KernelSnapshot") -> int | None:
         """The chosen instruction, if it was chosen in this listing."""
         entry, position = self.picked or (None, None)
         return position if entry == shown.entry.number else None
@@ -154,7 +113,7 @@ class KernelDocument(EditedDocument[KernelEntry, KernelSnapshot]):
     def edit(self, label: str, options: KernelOptions, kernel: Kernel | None = None) -> None:
         old = self.now.entry
         if options != old.options or (kernel and kernel.document != old.kernel.document):
-            snapshot = KernelSnapshot.of(KernelEntry(0, old.number, label, kernel or old.kernel, options))
+            snapshot = self.worked_out(KernelEntry(0, old.number, label, kernel or old.kernel, options))
             self._show(replace(snapshot, entry=self.history.add(snapshot.entry, keep=old.number)))
         self.notice = None
 

@@ -1,6 +1,7 @@
 // Keeps the page in step with the server: the channel, reruns, the address, and the progress of jobs.
 
 import { el, keepChildren } from "../drawing/dom.js";
+import { serverAddress } from "./address.js";
 import { dataOf, define, showEarly } from "./component.js";
 import { announce, answered, command, onOutbox, post, waiting } from "./outbox.js";
 
@@ -110,7 +111,7 @@ export default define(({ root, send, signal }) => {
     catchUpSoon();
   };
   const connect = (isRetry) => {
-    const address = new URL(data.channel, location.origin + location.pathname.replace(/[/]?$/, "/"));
+    const address = serverAddress(data.channel);
     address.protocol = address.protocol.replace("http", "ws");
     socket = Object.assign(new WebSocket(address), { binaryType: "arraybuffer", onmessage, isRetry });
     socket.onopen = () => {

@@ -1,5 +1,6 @@
 // A timeline too large to send whole. A gesture draws what is here at once, and then the stretch in view
 // is fetched at the detail that it can show. See pimviz/app/server/stretches.py.
+import { serverAddress } from "../page/address.js";
 import { decode } from "../page/component.js";
 
 const PAUSE_MS = 60;
@@ -30,7 +31,7 @@ export class Detail {
   /** One request at a time. If it fails, the coarse picture stays, and the next gesture asks again. */
   async fetch(token, [start, end]) {
     const { view } = this;
-    const address = new URL(`../../stretch?${new URLSearchParams({ token, start, end })}`, import.meta.url);
+    const address = serverAddress(`stretch?${new URLSearchParams({ token, start, end })}`);
     this.fetching = true;
     const bytes = await fetch(address, { signal: view.signal })
       .then((response) => (response.ok ? response.arrayBuffer() : null))
