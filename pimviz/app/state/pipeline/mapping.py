@@ -211,7 +211,8 @@ class MappingHold(Hold):
         return outcome.evaluation, outcome.summary, picture, outcome.bound, outcome.layers
 
     def period(self, position: int, outcome: EntryResults) -> Answer:
-        self._known[position] = super().period(position, outcome)
+        if position not in self._known:
+            self._known[position] = super().period(position, outcome)
         return self._known[position]
 
     def landscape(self) -> Iterator[Answer]:
