@@ -20,8 +20,8 @@ def energy(
     if isinstance(result, InstructionTiming):
         if by == "layer":
             raise InputError("a compiler's program does not name its layers. Split its energy by 'part'.")
-        return parts_table(result.power, result.period.status != "proved")
+        return parts_table(result.power, result.period.estimated)
     evaluation = evaluation_in(result)
     if by == "layer":
         return layer_energy_table(evaluation)
-    return parts_table(evaluation.power, evaluation.timing.period.status != "proved")
+    return parts_table(evaluation.power, evaluation.timing.period.estimated)

@@ -199,7 +199,7 @@ def _print(result: "Sweep") -> None:
     for position, point in enumerate(result.points):
         figures: list[object] = ["", "", *[""] * (decodes + len(merits)), point.misfit]
         if point.period:
-            about = "≈ " * (point.period.status == "estimated")
+            about = "≈ " * point.period.estimated
             figures = [point.period, f"{about}{gap(point.period.ns, point.lower_bound_ns):.1%}"]
             figures += [rate_words(point.tokens_a_second or 0, bool(about))] * decodes
             figures += [*map(point.in_words, merits), "front" * (position in result.front)]

@@ -59,7 +59,7 @@ def timing_json(timing: Timing, bound_ns: float) -> dict[str, Any]:
 
 
 def period_words(period: Period) -> str:
-    if period.status == "proved":
+    if not period.estimated:
         return f"{period}, proved"
     return f"{period}, estimated: between {format_ns(period.interval[0])} and {format_ns(period.interval[1])}"
 
@@ -72,7 +72,7 @@ def bound_scope(stages: int | None, max_stages: int | None) -> str:
 
 
 def timing_fields(timing: Timing, bound_ns: float, bound_of: str) -> list[tuple[str, str]]:
-    about = "" if timing.period.status == "proved" else "≈ "
+    about = "≈ " * timing.period.estimated
     rate = timing.throughput
     causes = sorted(timing.critical_cycle.by_cause.items(), key=lambda item: -item[1])
     loaded = loaded_latency_words(timing.loaded_latency_ns, bool(about))

@@ -47,7 +47,7 @@ def _gain(improvement: Improvement, before: TimedDesign, after: TimedDesign) -> 
         new / old - 1 if old and new is not None else None
         for old, new in zip(_figures(before), _figures(after), strict=True)
     )
-    estimated = any(side.timing.period.status != "proved" for side in (before, after))
+    estimated = any(side.timing.period.estimated for side in (before, after))
     return Gain(
         improvement,
         after.design,

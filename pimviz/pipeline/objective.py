@@ -52,7 +52,7 @@ class FullRun:
 
     def period(self, cutoff: float = inf) -> Score:
         period = self.timing.period if self.timing else measure(self.program, self.target)
-        return Score(period.ns, True, period.status == "proved")
+        return Score(period.ns, True, not period.estimated)
 
     def latency_ns(self) -> float:
         ns = self.timing.single_round_ns if self.timing else single_round_ns(self.program, self.target)

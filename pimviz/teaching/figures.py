@@ -17,7 +17,7 @@ class Measure(NamedTuple):
     follows_period: bool = False  # and so is an estimate when the period is
 
     def is_estimated(self, result: Evaluation) -> bool:
-        return self.follows_period and result.timing.period.status == "estimated"
+        return self.follows_period and result.timing.period.estimated
 
     def shown(self, result: Evaluation) -> str:
         value = self.of(result)

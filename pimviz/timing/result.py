@@ -33,8 +33,12 @@ class Period:
     events: int
     interrupted: bool = False
 
+    @property
+    def estimated(self) -> bool:
+        return self.status == "estimated"
+
     def __str__(self) -> str:
-        return format_ns(self.ns) if self.status == "proved" else f"≈ {format_ns(self.ns)}"
+        return "≈ " * self.estimated + format_ns(self.ns)
 
 
 @dataclass(frozen=True)

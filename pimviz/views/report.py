@@ -111,7 +111,7 @@ def _table(summary: str, heads: Sequence[str], rows: Iterable[Sequence[str]], no
 
 def _figures(best: Result) -> Iterator[tuple[str, str]]:
     timing = timing_of(best)
-    period, about = timing.period, "≈ " * (timing.period.status == "estimated")
+    period, about = timing.period, "≈ " * timing.period.estimated
     between = " to ".join(map(format_ns, period.interval))
     yield f"Period, estimated: {between}" if about else "Period, proved", str(period)
     if period.ns:

@@ -20,7 +20,7 @@ from pimviz.views.results import Result, power_in, timing_of
 
 def _about(*results: Result) -> str:
     """The mark of a figure that follows from these results' periods."""
-    return "≈" * any(timing_of(result).period.status != "proved" for result in results)
+    return "≈" * any(timing_of(result).period.estimated for result in results)
 
 
 def _about_cycle(*results: Result) -> str:

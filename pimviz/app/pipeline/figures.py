@@ -60,7 +60,7 @@ def _throughput(period_ns: float) -> str:
 
 
 def period_figures(period: Period, bound_ns: float, before_ns: float | None = None) -> HeaderFigures:
-    proved = period.status == "proved"
+    proved = not period.estimated
     about = "" if proved else "≈ "
     return HeaderFigures(
         status=period.status,

@@ -78,7 +78,7 @@ class SweepPoint:
 
     def mark(self, name: Merit) -> str:
         """≥ for a figure that is only a lower bound, ≈ for an estimate, or else nothing."""
-        estimated = self.period is not None and self.period.status == "estimated"
+        estimated = self.period is not None and self.period.estimated
         return "≥" if name in self.at_least else "≈" * (estimated and name in ("period", "energy"))
 
     def in_words(self, name: Merit) -> str:

@@ -120,7 +120,7 @@ class Judge:
                 f"no schedule was found with a latency of up to {format_ns(cap)}. The least was "
                 f"{format_ns(result.value - cap)}: raise the cap, or use a faster target."
             )
-        if not self.admits(period.status == "proved"):
+        if not self.admits(not period.estimated):
             raise SearchError(
                 f"a proof was required, but the best period, {period}, is unproved: the state did not repeat "
                 "within the limit of rounds. Accept an estimate, or use fewer stages or cores."

@@ -136,7 +136,7 @@ def chip_view(result: Evaluation | InstructionTiming) -> ChipView:
         None if target.holds_any_weights else target.weight_capacity,
         target.local_bytes,
         target.weight_unit,
-        timing.period.status == "estimated",
+        timing.period.estimated,
         not isinstance(result, Evaluation),
         "at least " * (isinstance(result, InstructionTiming) and not result.program.mapped),
     )

@@ -149,7 +149,7 @@ def sweep_chart(sweep: Sweep, against: str = "latency") -> Chart:
     for place, positions in reversed(places.items()):
         colour, radius = (_FRONT, 5.5) if positions[0] in sweep.front else (FAINT, 4)
         points = [sweep.points[position] for position in positions]
-        estimated = bool(points[0].period and points[0].period.status == "estimated")
+        estimated = bool(points[0].period and points[0].period.estimated)
         marks.append(Dot(*place, colour, radius, estimated, _tip(points), Pick(item=positions[0])))
     legend = [Key("Pareto front", _FRONT, "dot")]
     legend += [Key("beaten", FAINT, "dot")] * any(

@@ -97,7 +97,7 @@ class Snapshot:
         """Evaluate an entry, and give it its period. `ready` is used if it suits. Raises PimvizError."""
         outcome = ready if ready and ready.design == entry.design else EntryResults(entry.design)
         period = outcome.evaluation().timing.period
-        return cls(replace(entry, period_ns=period.ns, estimated=period.status != "proved"), outcome)
+        return cls(replace(entry, period_ns=period.ns, estimated=period.estimated), outcome)
 
     @property
     def design(self) -> Design:
