@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
+import msgspec
 from pydantic import Field
 
 from pimviz.design.convert import mappings_with
 from pimviz.design.design import Design
-from pimviz.design.shared_graphs import graph_json, read_graph
+from pimviz.design.shared_graphs import encode, graph_text, read_graph
 from pimviz.design.version_1 import mappings_for, with_edits_found
 from pimviz.hardware.residency import check_schedule
 from pimviz.model.errors import InputError, naming
@@ -165,6 +166,10 @@ class Project(_Holder):
         return project
 
     def to_json(self) -> dict[str, Any]:
+        return msgspec.json.decode(self.to_bytes(), type=dict)
+
+    def to_bytes(self) -> bytes:
+        """Its JSON on one line, which is quick enough to write after each edit."""
         graphs: dict[Graph, int] = {}
         targets: dict[Target, int] = {}
         history, networks = [], [self.design.network]
@@ -186,17 +191,18 @@ class Project(_Holder):
                 }
             )
         network = self.design.network
-        return {
+        file = {
             "kind": "project",
             "version": _VERSION,
             "name": self.name,
             "current": self.current,
             "history": history,
-            "graphs": list(map(graph_json, graphs, [None, *graphs])),
+            "graphs": list(map(graph_text, graphs, [None, *graphs])),
             "targets": [target.to_json() for target in targets],
             **({"network": network.to_json()} if network else {}),
             **({"networks": [each.to_json() for each in networks[1:] if each]} if networks[1:] else {}),
         }
+        return encode(file)
 
 
 def _decoder_fields(network: Network | None, networks: list[Network | None]) -> dict[str, int | None]:

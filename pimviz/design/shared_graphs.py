@@ -3,17 +3,21 @@
 Among a graph's nodes or edges, `[start, stop]` stands for that run of the nodes or edges of the one before.
 """
 
-import json
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
 
 from pimviz.model.errors import InputError
 from pimviz.model.graph import Edge, Graph, Task
 from pimviz.model.limits import MAX_EDGES, check_count
 
 Item = TypeVar("Item", Task, Edge)
+
+encode = msgspec.json.Encoder(enc_hook=np.generic.item).encode
 
 
 def _with_runs(items: Sequence[Item], before: Sequence[Item], key: Callable[[Item], Hashable]) -> list[Any]:
@@ -32,16 +36,12 @@ def _with_runs(items: Sequence[Item], before: Sequence[Item], key: Callable[[Ite
 
 # A project is saved after each edit, with nearly the same graphs as the last time.
 @lru_cache(maxsize=256)
-def _text(graph: Graph, before: Graph | None) -> str:
+def graph_text(graph: Graph, before: Graph | None) -> msgspec.Raw:
     if before is None:
-        return json.dumps(graph.to_json())
+        return msgspec.Raw(encode(graph.to_json()))
     nodes = _with_runs(graph.tasks, before.tasks, attrgetter("id"))
     edges = _with_runs(graph.edges, before.edges, attrgetter("source", "target", "tensor"))
-    return json.dumps(graph.json_header() | {"nodes": nodes, "edges": edges})
-
-
-def graph_json(graph: Graph, before: Graph | None) -> Any:
-    return json.loads(_text(graph, before))
+    return msgspec.Raw(encode(graph.json_header() | {"nodes": nodes, "edges": edges}))
 
 
 def _expanded(parts: list[Any], before: Sequence[object]) -> list[object]:

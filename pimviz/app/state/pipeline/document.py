@@ -9,7 +9,6 @@ from pimviz.app.state.pipeline.links import design_in, state_of
 from pimviz.app.state.pipeline.snapshot import EntryResults, Snapshot
 from pimviz.design.design import Design
 from pimviz.design.project import Entry, Project
-from pimviz.formats.text import dump_json
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import format_ns
 from pimviz.pipeline.options import SearchOptions
@@ -49,7 +48,7 @@ class PipelineDocument(EditedDocument[Entry, Snapshot]):
         return options
 
     def files(self) -> Sequence[File]:
-        return [("project.json", dump_json(self.project.to_json()))]
+        return [("project.json", self.project.to_bytes())]
 
     def link(self) -> dict[str, str | None]:
         entry, linked = self.now.entry, self._linked
