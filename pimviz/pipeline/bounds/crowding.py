@@ -77,14 +77,7 @@ class Crowding:
         A tensor whose users take n cores is moved n - 1 times. So is at least one tensor from each of n - 1
         cores, if a task and those that feed only it take n.
         """
-        least, tensors = self._least, dict[tuple[str, str | int], int]()
-        tensor = np.array(
-            [
-                tensors.setdefault((edge.source, edge.tensor or at), at)
-                for at, edge in enumerate(self._graph.edges)
-            ],
-            np.int64,
-        )
+        least, tensor = self._least, self._graph.edge_table.tensor
         if not len(tensor):
             return 0
         # An edge stands for its tensor, or if that has no other edge, for its target.

@@ -1,11 +1,14 @@
 """The graph in stage bands: one column a node, in the order that cuts index."""
 
+from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from math import ceil
 from typing import Literal
+
+import numpy as np
 
 from pimviz.hardware.residency import demand_of
 from pimviz.model.graph import Graph, Task
@@ -169,32 +172,33 @@ def _name(graph: Graph, tasks: list[Task]) -> str:
 
 def shallow_buffers(evaluation: Evaluation, summary: Summary) -> set[int]:
     """The edges that hold up the period because they cross more cuts than their buffers hold samples."""
-    edges, schedule = evaluation.graph.edges, evaluation.schedule
-    crossed = {
-        at: schedule.stage_of(edges[at].target) - schedule.stage_of(edges[at].source)
-        for at in summary.tying_edges
-    }
-    return {at for at, cuts in crossed.items() if cuts > schedule.buffers}
+    table, stage_of = evaluation.graph.edge_table, evaluation.schedule.task_stages(evaluation.graph)
+    crossed = stage_of[table.target] - stage_of[table.source]
+    return {at for at in summary.tying_edges if crossed[at] > evaluation.schedule.buffers}
 
 
 def _links(evaluation: Evaluation, summary: Summary, node_of: dict[str, int]) -> tuple[Arrow, ...]:
-    graph = evaluation.graph
-    between: dict[tuple[int, int, int], list[int]] = {}
-    for position, edge in enumerate(graph.edges):
-        if node_of[edge.source] != node_of[edge.target] or edge.distance:
-            between.setdefault((node_of[edge.source], node_of[edge.target], edge.distance), []).append(
-                position
-            )
-    tying, links = shallow_buffers(evaluation, summary), []
-    for ends, edges in between.items():
-        sizes = {
-            (graph.edges[at].source, graph.edges[at].tensor or at): graph.edges[at].bytes for at in edges
-        }
-        route = max((summary.routes[at] for at in edges), key=list(ROUTES).index)
-        links.append(
-            Arrow(*ends, sum(sizes.values()), route, not tying.isdisjoint(edges), summary.loop_edge in edges)
+    table, nodes = evaluation.graph.edge_table, np.array([node_of[task] for task in evaluation.graph.index])
+    keys = zip(
+        nodes[table.source].tolist(), nodes[table.target].tolist(), table.distance.tolist(), strict=True
+    )
+    between: dict[tuple[int, int, int], list[int]] = defaultdict(list)
+    for position, key in enumerate(keys):
+        between[key].append(position)
+    tensors, sizes, tying = table.tensor.tolist(), table.bytes.tolist(), shallow_buffers(evaluation, summary)
+    return tuple(
+        Arrow(
+            source,
+            target,
+            distance,
+            sum({tensors[at]: sizes[at] for at in edges}.values()),
+            max({summary.routes[at] for at in edges}, key=list(ROUTES).index),
+            not tying.isdisjoint(edges),
+            summary.loop_edge in edges,
         )
-    return tuple(links)
+        for (source, target, distance), edges in between.items()
+        if source != target or distance
+    )
 
 
 def _bands(evaluation: Evaluation, summary: Summary, nodes: list[StageNode]) -> tuple[Band, ...]:

@@ -53,7 +53,8 @@ class EntryResults:
         return self._part("evaluation", self.design.evaluate)
 
     def bound(self) -> Bound:
-        return _bound(self.design.graph, self.design.target, self.design.own_schedule().rules)
+        graph, target, rules = self.design.graph, self.design.target, self.design.own_schedule().rules
+        return self._part("bound", lambda: _bound(graph, target, rules))
 
     def layers(self) -> list[LayerRow]:
         return self._part("layers", lambda: layer_rows(self.evaluation()))
