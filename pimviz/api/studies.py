@@ -29,6 +29,8 @@ def baselines(result: Evaluation | SearchResult) -> dict[str, TimedDesign]:
     for name, baseline in BASELINES.items():
         try:
             found[name] = baseline.make(design).evaluate()
+            for note in found[name].design.notes:
+                tell(f"The baseline {name!r}: {note}")
         except DoesNotFit as refusal:
             tell(f"The baseline {name!r} is left out: {refusal}")
     return found

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pimviz.design.edits import GraphEdits
+from pimviz.hardware.residency import demand_of, held_by
 from pimviz.model.graph import Graph
 from pimviz.model.schedule import Schedule
 from pimviz.model.target import Target
@@ -54,8 +55,10 @@ class Design:
 
     @property
     def crossbars(self) -> int:
-        """Those that a network's weights take, in all of their copies."""
-        return sum(self.graph.weight_sizes.values()) if self.network else 0
+        """Those that a network's weights take, in all of their copies and on every core that uses them."""
+        if self.network is None:
+            return 0
+        return held_by(self.graph.tasks, self.schedule) if self.schedule else demand_of(self.graph.tasks)
 
     @property
     def macs(self) -> int:

@@ -31,7 +31,7 @@ class Gain:
     energy: float | None = None
     area: float | None = None
     estimated: bool = False
-    periods: str = ""  # before and after, in words
+    periods: tuple[str, ...] = ()  # before and after, in words
     refusal: str | None = None
     # The period of `design`, if that is longer than `period_ns`, which the gain is for.
     relisted: str | None = None
@@ -56,7 +56,7 @@ def _gain(improvement: Improvement, before: TimedDesign, after: TimedDesign) -> 
         energy,
         area,
         estimated,
-        f"{before.timing.period} → {after.timing.period}",
+        (str(before.timing.period), str(after.timing.period)),
     )
 
 
@@ -106,7 +106,7 @@ def gains(timed: TimedDesign, progress: OnSteps | None = None) -> Iterator[Gain]
     design, target = timed.design, timed.target
     wishes = list(improvements(target))
     try:
-        larger = grown(target, 2 * target.cores)
+        larger = grown(target, 2 * target.cores, exactly=True)
         wishes.append(Improvement("cores", "Cores", f"{target.cores:,} → {larger.cores:,}", larger, True))
     except PimvizError:
         pass  # Its links are given core by core, and say nothing of more.

@@ -74,8 +74,8 @@ def resized(target: Target, cores: int, mesh: tuple[int, int] | None = None) -> 
             kept = [each[:cores] if isinstance(each, tuple) else each for each in by_core[:cores]]
             changes[name] = kept if cores < target.cores else by_core[0]
     if shape := mesh_shape(target):
-        short = max(side for side in range(1, isqrt(cores) + 1) if cores % side == 0)
-        changes["link_ns.mesh"] = mesh or _laid_like(shape, 1 if _is_row(shape) else short, cores)
+        short = 1 if _is_row(shape) else _short_side(cores)
+        changes["link_ns.mesh"] = mesh or _laid_like(shape, short, cores)
     return with_figures(target, changes)
 
 
@@ -84,7 +84,7 @@ def sized(target: Target, tasks: int, least_cores: int = 1) -> Target:
     return ideal(min(max(min(tasks, IDEAL.cores), least_cores), MAX_CORES)) if target == IDEAL else target
 
 
-def grown(target: Target, least_cores: int) -> Target:
+def grown(target: Target, least_cores: int, exactly: bool = False) -> Target:
     """The same kind of chip with at least so many cores, in whole rows. Raises InputError."""
     shape, cores = mesh_shape(target), min(least_cores, MAX_CORES)
     if cores <= target.cores:
@@ -93,13 +93,18 @@ def grown(target: Target, least_cores: int) -> Target:
         return ideal(cores)
     if shape is None:
         raise _unknown_cores("link_ns", "a mesh", target)
-    short = 1 if _is_row(shape) else isqrt(cores)
+    short = 1 if _is_row(shape) else _short_side(cores) if exactly else isqrt(cores)
     cores = min(short * ceil(cores / short), MAX_CORES)
     rows, columns = _laid_like(shape, 1 if cores % short else short, cores)
     generic = target.name == _mesh_name(*shape)
     name = _mesh_name(rows, columns) if generic else target.name and f"{target.name} (cores {cores})"
     registers = max(target.registers, target.registers + 2 * (cores - target.cores) if generic else 0)
     return resized(target, cores, (rows, columns)).replace(name=name, registers=registers)
+
+
+def _short_side(cores: int) -> int:
+    """Of the squarest mesh that has just so many."""
+    return max(side for side in range(1, isqrt(cores) + 1) if cores % side == 0)
 
 
 def _is_row(shape: tuple[int, int]) -> bool:

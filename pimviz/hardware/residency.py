@@ -21,6 +21,12 @@ def demand_of(tasks: Iterable[Task]) -> int:
     return sum(resident_weights(tasks).values())
 
 
+def held_by(tasks: Iterable[Task], schedule: Schedule) -> int:
+    """What these tasks' weights take on the chip. A weight that two cores use is held by both."""
+    held = {(schedule.core_of[task.id], name): size for task in tasks for name, size in task.weights.items()}
+    return sum(held.values())
+
+
 def shared_weights(tasks: Sequence[Task]) -> dict[str, list[int]]:
     """Each weight that several of the tasks use, with their positions."""
     uses = Counter(name for task in tasks for name in task.weights)

@@ -47,10 +47,11 @@ def figures_table(results: Mapping[str, Result]) -> Table:
     for name, result in results.items():
         timing, power = timing_of(result), getattr(result, "power", None)
         period, about = timing.period, _about(result)
-        used: tuple[int | None, ...] = (None,) * 3
+        used: tuple[int | str | None, ...] = (None,) * 4
         if isinstance(result, Evaluation):
             schedule = result.schedule
-            used = schedule.stages, len(set(schedule.core_of.values())), design_in(result).crossbars or None
+            cores, crossbars = len(set(schedule.core_of.values())), design_in(result).crossbars or None
+            used = schedule.stages, cores, crossbars, schedule.routing
         speed_up = timing_of(first).period.ns / period.ns if period.ns else None
         speed_up = marked(speed_up, _about(first, result) * bool(rows))
         lacks = [
@@ -62,6 +63,7 @@ def figures_table(results: Mapping[str, Result]) -> Table:
     bounds = bounds_note(
         part for each in results.values() if (own := power_in(each)) for part in own.total_pj.unknown
     )
+    routings = {each.schedule.routing for each in results.values() if isinstance(each, Evaluation)}
     spends = any(power_in(each) for each in results.values())
     one_sample = f"Latency {'and energy are those' if spends else 'is that'} of one sample."
     columns = [
@@ -78,6 +80,7 @@ def figures_table(results: Mapping[str, Result]) -> Table:
         Column("stages", "Stages", "count", 6),
         Column("cores", "Cores", "count", 4, "Cores are those with tasks."),
         Column("crossbars", "Crossbars", "count", 7),
+        Column("routing", "Routing" * (len(routings) > 1), spare=1),
         Column("energy_leaves_out"),
         Column("area_leaves_out"),
     ]
@@ -205,8 +208,13 @@ def gains_table(gains: Iterable[Gain]) -> Table:
         for gain in ordered
         for about in ["≈" * gain.estimated]
     ]
-    note = "Where a figure changes which mappings fit, both chips are mapped again."
-    notes = [note] * any(gain.improvement.maps_again for gain in ordered)
+    notes = []
+    if afresh := [gain for gain in ordered if gain.improvement.maps_again and gain.periods]:
+        labels, start = [gain.improvement.label for gain in afresh], afresh[0].periods[0]
+        notes.append(
+            f"For {listed(labels, len(labels))}, both chips are mapped afresh, so the change is from a "
+            f"period of {start}."
+        )
     if kept := [gain.improvement.label for gain in ordered if gain.relisted]:
         slower = "since the one that pimviz makes for that chip is slower"
         notes.append(f"For {listed(kept, len(kept))}, the transfers keep their order, {slower}.")
@@ -214,6 +222,6 @@ def gains_table(gains: Iterable[Gain]) -> Table:
 
 
 def remark(gain: Gain) -> str:
-    words = [f"both mapped again: {gain.periods}"] * gain.improvement.maps_again
+    words = [f"both mapped again: {' → '.join(gain.periods)}"] * gain.improvement.maps_again
     words += ["with the present order of transfers"] * bool(gain.relisted)
     return gain.refusal or ", ".join(words + ["estimated"] * gain.estimated)

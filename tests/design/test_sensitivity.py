@@ -19,7 +19,7 @@ def test_a_quicker_chip_never_counts_as_a_loss_because_its_transfers_are_listed_
     assert any(gain.relisted for gain in found)
     for gain in found:
         opened = str(gain.design.evaluate().timing.period)
-        assert opened == (gain.relisted or gain.periods.split(" → ")[1])
+        assert opened == (gain.relisted or gain.periods[1])
         if gain.relisted:
             assert gain.estimated
             assert mended(gain.design, gain.period_ns).evaluate().timing.period.ns <= 1.005 * gain.period_ns
@@ -42,3 +42,10 @@ def test_the_compute_is_split_as_the_instructions_are_priced():
 
 def test_a_task_with_only_a_cost_has_no_split():
     assert compute_shares(one_task()) == {}
+
+
+def test_twice_the_cores_is_just_that_and_the_table_names_the_period_that_it_starts_from():
+    table = pimviz.what_matters(pimviz.evaluate("decoder"))
+    row = next(row for row in table.records() if row["figure"] == "cores")
+    start = row["remark"].removeprefix("both mapped again: ").split(" → ")[0]
+    assert row["values"] == "16 → 32" and f"from a period of {start}." in table.fitted("column").notes

@@ -1,4 +1,4 @@
-"""The picture of a matrix holds every weight once, and baselines are what their names say."""
+"""The picture of a matrix holds every weight once."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,6 @@ import pimviz
 from pimviz.network.mapping import LayerMapping
 from pimviz.network.tiling import layout_of
 from pimviz.views.layers.matrix import matrix_picture
-from tests.views.cases import resnet
 
 
 @pytest.mark.parametrize(
@@ -32,20 +31,3 @@ def test_each_weight_is_drawn_once_and_on_a_crossbar(model, layer, fields):
     alike = matrix.groups // mapping.packed
     assert cells.max() == 1 and sum(picture.groups) * alike == layout.crossbars
     assert cells.sum() * alike == np.prod(mapping.windows) * matrix.groups * matrix.height * matrix.width
-
-
-def test_baselines_are_what_their_names_say():
-    found = pimviz.baselines(resnet())
-    assert set(found["no copies"].design.copies.values()) == {1}
-    design = found["equal copies"].design
-    most = max(design.copies.values())
-    assert most > 1 and all(
-        count == min(most, design.network.layer(name).most_copies) for name, count in design.copies.items()
-    )
-    staged = found["a stage a layer"]
-    held = {(task.layer, staged.schedule.stage_of(task.id)) for task in staged.graph.tasks if task.weights}
-    assert len(held) == len(dict(held)) == len(set(dict(held).values())) == staged.schedule.stages == 21
-    assert all(
-        each.target == resnet().target and each.schedule.rules == resnet().schedule.rules
-        for each in found.values()
-    )

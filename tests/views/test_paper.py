@@ -71,7 +71,7 @@ def test_bounds_and_estimates_keep_their_marks():
     assert "lower bound" in latex and "vector units" in latex and "vector units" in row["energy_leaves_out"]
     assert float(row["energy_pj"]) == power.energy_pj
     assert "lower bound" not in table.select(["design", "period"]).to_latex()
-    assert "Dynamic" in pimviz.layers(result).to_latex()
+    assert "Energy is dynamic" in pimviz.layers(result).to_latex()
     both = pimviz.table({"sure": five_tasks(), "unsure": estimated(five_tasks())})
     assert [[cell[0] == "≈" for cell in row[1:3]] for row in both.printed()[1][1:]] == [[0, 0], [1, 1]]
     assert "marks an estimate" in both.to_latex()

@@ -7,6 +7,7 @@ from pimviz.app.server.mount import mount
 from pimviz.app.state.pipeline.document import PipelineDocument
 from pimviz.app.state.pipeline.mapping import set_mapping
 from pimviz.model.units import format_ns, format_pj
+from pimviz.network.mapping import LayerMapping
 from pimviz.views.layers.blocks import heaviest
 from pimviz.views.layers.critical import blocks_sentence
 from pimviz.views.layers.rows import LayerRow
@@ -17,24 +18,28 @@ _COLUMNS = {
     "shape": ("Output", "The shape of its output"),
     "mapping": ("Mapping", "How it is laid on the chip"),
     "cores": ("Cores", "The cores that have one of its tasks"),
-    "crossbars": ("Crossbars", "Those of all its copies"),
+    "crossbars": ("Crossbars", "Those that its cores hold, for all of its copies"),
     "cells": ("Cells", "The share of its crossbars' cells that hold a weight"),
     "time": ("Time", "Its work on the core that has most of it"),
-    "energy": ("Energy", "Its dynamic energy for a sample, with its transfers"),
-    "critical": ("Critical", "Its share of the critical cycle, which sets the period"),
+    "energy": (
+        "Dyn. energy",
+        "Its dynamic energy for a sample, with its transfers",
+    ),
+    "critical": ("Critical", "Its share of the critical cycle, which may pass through several of its cores"),
 }
 _TEXTS = ("layer", "shape", "mapping")
 
 
-def _cells(row: LayerRow, place: int, copies: int, at_least: bool) -> dict[str, tuple[float | None, str]]:
+def _cells(row: LayerRow, place: int, at_least: bool) -> dict[str, tuple[float | None, str]]:
     """For each column, what it sorts by and what it says."""
     critical, size = sum(row.critical), 1
     for extent in (row.shape or "1").split("×"):
         size *= int(extent)
+    copies = LayerMapping(copies=row.copies).describe() if row.copies else None
     return {
         "layer": (place, row.label),
         "shape": (size if row.shape else None, row.shape or ""),
-        "mapping": (copies if row.mapping else None, row.mapping or ""),
+        "mapping": (row.copies, ", ".join(filter(None, [copies, row.mapping]))),
         "cores": (row.cores, f"{row.cores:,}"),
         "crossbars": (row.crossbars, f"{row.crossbars:,}" if row.crossbars else "–"),
         "cells": (row.cells, f"{row.cells:.0%}" if row.cells else "–"),
@@ -51,9 +56,7 @@ def layers_data(document: PipelineDocument) -> dict[str, object]:
         tasks[task.layer or task.id].append(task.id)
     rows = now.outcome.layers()
     lacking = {name for name, spent in now.evaluation.layer_energy.items() if spent.unknown}
-    cells = [
-        _cells(row, at, design.copies.get(row.name, 1), row.name in lacking) for at, row in enumerate(rows)
-    ]
+    cells = [_cells(row, at, row.name in lacking) for at, row in enumerate(rows)]
     labels, shares = [row.label for row in rows], [sum(row.critical) for row in rows]
     leaders = next((each.layers for each in heaviest(labels, shares)), [0])
     estimated = "The shares are estimated. " * (not now.evaluation.timing.critical_cycle.exact)
@@ -77,7 +80,7 @@ def layers_data(document: PipelineDocument) -> dict[str, object]:
                 ),
                 "colour": stage_colour(row.stages[0]),
                 "tasks": tasks[row.name],
-                "mapped": row.mapping is not None,
+                "mapped": row.copies is not None,
                 "critical": row.critical,
                 "cells": own,
             }

@@ -5,6 +5,7 @@ holds its scratch space and its own input and output while it runs, and its resi
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pimviz.jit import Row, helper, inlined, whole
 from pimviz.model.errors import DoesNotFit
@@ -55,15 +56,23 @@ def peak_bytes(problem: Problem, draft: Draft, index: int) -> int:
     return peak + resident
 
 
-def check_tasks_fit_locally(graph: Graph, problem: Problem) -> None:
-    """Raise DoesNotFit if a task overflows the local memory even with a core to itself."""
-    tasks, edges, size = problem.tasks, problem.edges, problem.limits["local_bytes"][0]
-    if not size:
-        return
-    needs = tasks["scratch_bytes"] + tasks["resident_bytes"] + tasks["load_bytes"] + tasks["store_bytes"]
+def local_needs(problem: Problem) -> NDArray[np.int64]:
+    """The local memory that each task takes on a core of its own."""
+    tasks, edges = problem.tasks, problem.edges
+    needs: NDArray[np.int64] = (
+        tasks["scratch_bytes"] + tasks["resident_bytes"] + tasks["load_bytes"] + tasks["store_bytes"]
+    )
     for end in ("source", "target"):
         _, distinct = np.unique(edges[end] * len(edges) + edges["tensor"], return_index=True)
         np.add.at(needs, edges[end][distinct], edges["bytes"][distinct])
+    return needs
+
+
+def check_tasks_fit_locally(graph: Graph, problem: Problem) -> None:
+    """Raise DoesNotFit if a task overflows the local memory even with a core to itself."""
+    if not (size := problem.limits["local_bytes"][0]):
+        return
+    needs = local_needs(problem)
     if needs.max() > size:
         task = graph.tasks[needs.argmax()]
         remedy = "give its layer more copies or slices" if task.layer else "split the task"

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from math import prod
 
 from pimviz.design.design import Design, design_in
+from pimviz.hardware.residency import demand_of, held_by
+from pimviz.model.graph import Task
 from pimviz.pipeline.evaluate import Evaluation
 from pimviz.views.layers.owners import critical_shares, owners_of
 
@@ -18,11 +20,12 @@ class LayerRow:
     op: str | None
     shape: str | None  # of its output
     matrix: str | None  # rows by columns of its weights
-    mapping: str | None
+    copies: int | None
+    mapping: str | None  # what it has besides copies
     stages: tuple[int, ...]
     tasks: int
     cores: int
-    crossbars: int | None  # in all of its copies; for a task graph, the size of its weights
+    crossbars: int | None  # that its cores hold; for a task graph, the size of its weights
     cells: float | None  # the share of its crossbars' cells that hold a weight
     time_ns: int  # its work on the core that has most of it
     work_ns: int  # its work on all cores
@@ -30,8 +33,10 @@ class LayerRow:
     critical: tuple[float, ...]  # its shares of the critical cycle, by cause
 
 
-def _described(design: Design, name: str, crossbars: int) -> tuple[str, str, str | None, str, float | None]:
-    """A layer's op, shape, matrix, mapping and share of cells."""
+def _described(
+    design: Design, name: str, crossbars: int, held: int
+) -> tuple[str, str, str | None, int, str | None, float | None]:
+    """A layer's op, shape, matrix, copies, the rest of its mapping, and its share of cells."""
     assert design.network and design.target.crossbar
     layer, mapping, crossbar = design.network.layer(name), design.mappings[name], design.target.crossbar
     shape = layer.shape[layer.shape[:1] == (1,) :] or (1,)
@@ -43,7 +48,9 @@ def _described(design: Design, name: str, crossbars: int) -> tuple[str, str, str
             cells = kernels * matrix.groups * matrix.height * matrix.width / room
     # The size of its tiles is seldom chosen by hand, and would make every row long.
     words = mapping.replace(tile=None).describe().replace(" a multiply", "").replace(" on a core", "")
-    return layer.op, "×".join(map(str, shape)), size, words, cells
+    # Slices of one copy that lie on different cores each need its weights.
+    rest = words.split(", ")[1:] + ([f"held {held / crossbars:.3g} times"] if held > crossbars else [])
+    return layer.op, "×".join(map(str, shape)), size, mapping.copies, ", ".join(rest) or None, cells
 
 
 def layer_rows(evaluation: Evaluation) -> list[LayerRow]:
@@ -51,16 +58,16 @@ def layer_rows(evaluation: Evaluation) -> list[LayerRow]:
     graph, schedule, owners = evaluation.graph, evaluation.schedule, owners_of(evaluation)
     design, energy = design_in(evaluation), evaluation.layer_energy
     work: list[Counter[int]] = [Counter() for _ in owners.names]
-    weights: list[dict[str, int]] = [{} for _ in owners.names]
+    tasks: list[list[Task]] = [[] for _ in owners.names]
     for task, layer in zip(graph.tasks, owners.of_task.tolist(), strict=True):
         work[layer][schedule.core_of[task.id]] += task.cost_ns
-        weights[layer] |= task.weights
-    tasks, shares = Counter(owners.of_task.tolist()), critical_shares(evaluation, owners).tolist()
+        tasks[layer].append(task)
+    shares = critical_shares(evaluation, owners).tolist()
     rows = []
     for at, (name, label) in enumerate(zip(owners.names, owners.labels, strict=True)):
-        held, spent = sum(weights[at].values()), energy.get(name)
-        op, shape, matrix, mapping, cells = (
-            _described(design, name, held) if name in design.mappings else (None,) * 5
+        held, spent = held_by(tasks[at], schedule), energy.get(name)
+        op, shape, matrix, copies, mapping, cells = (
+            _described(design, name, demand_of(tasks[at]), held) if name in design.mappings else (None,) * 6
         )
         rows.append(
             LayerRow(
@@ -69,9 +76,10 @@ def layer_rows(evaluation: Evaluation) -> list[LayerRow]:
                 op=op,
                 shape=shape,
                 matrix=matrix,
+                copies=copies,
                 mapping=mapping,
                 stages=tuple(sorted({schedule.stage_of_core[core] for core in work[at]})),
-                tasks=tasks[at],
+                tasks=len(tasks[at]),
                 cores=len(work[at]),
                 crossbars=held or None,
                 cells=cells,

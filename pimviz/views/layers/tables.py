@@ -20,13 +20,13 @@ def has_blocks(evaluation: Evaluation) -> bool:
 
 def _weights_column(evaluation: Evaluation) -> Column:
     names = ("crossbars", "Crossbars") if evaluation.target.crossbar else ("weights", "Weights")
-    return Column(*names, "count", 4, adds=True)
+    return Column(*names, "count", 2, adds=True)
 
 
 def _cost_columns(evaluation: Evaluation) -> list[Column]:
     bounds = bounds_note(evaluation.power.dynamic_pj.unknown)
     return [
-        Column("energy_pj", "Dynamic energy", "pj", 2, f"Energy is for one sample. {bounds}", adds=True),
+        Column("energy_pj", "Energy", "pj", 4, f"Energy is dynamic, for one sample. {bounds}", adds=True),
         Column("critical", "Critical", "share", 0, CRITICAL_NOTE, ranks=True, adds=True),
         *(Column(f"critical_{cause}", "", "share", adds=True) for cause in CAUSES),
         Column("energy_leaves_out"),
@@ -86,23 +86,25 @@ def layers_table(evaluation: Evaluation) -> Table:
         Column("layer", noun.capitalize(), layers=True),
         Column("name"),
         Column("op"),
-        Column("shape", "Output", spare=7),
+        Column("shape", "Output", spare=8),
         Column("matrix"),
-        Column("mapping", "Mapping", spare=8),
-        Column("stage", "Stage" * (evaluation.schedule.stages > 1), "count", 5),
+        Column("copies", "Copies", "count", 3),
+        Column("mapping", "Mapping", spare=9),
+        Column("stage", "Stage" * (evaluation.schedule.stages > 1), "count", 6),
         Column("last_stage", "", "count"),
         Column("tasks", "", "count", adds=True),
-        Column("cores", "Cores", "count", 3),
+        Column("cores", "Cores", "count", 5),
         _weights_column(evaluation),
-        Column("cells", "Cells used", "share", 6),
+        Column("cells", "Cells used", "share", 7),
         Column("time_ns", "Time", "ns", 1, "Time is the work on the busiest core.", ranks=True),
         Column("work_ns", "", "ns", adds=True),
         *_cost_columns(evaluation),
     ]
     cells = [
         (
-            *(row.label, row.name, row.op, row.shape, row.matrix, row.mapping, row.stages[0], row.stages[-1]),
-            *(row.tasks, row.cores, row.crossbars, row.cells, row.time_ns, row.work_ns),
+            *(row.label, row.name, row.op, row.shape, row.matrix, row.copies, row.mapping),
+            *(row.stages[0], row.stages[-1], row.tasks, row.cores, row.crossbars, row.cells),
+            *(row.time_ns, row.work_ns),
             *_costs(evaluation, [row]),
         )
         for row in rows

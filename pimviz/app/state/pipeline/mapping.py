@@ -11,13 +11,14 @@ from pimviz.app.state.pipeline.previews import HOLDS, Answer, Hold, PreviewQuest
 from pimviz.app.state.pipeline.snapshot import EntryResults, Snapshot
 from pimviz.design.design import Design
 from pimviz.design.mapping.choices import changed, values_of
+from pimviz.hardware.residency import held_by
 from pimviz.model.errors import InputError
 from pimviz.model.schedule import Schedule
 from pimviz.model.units import counted, format_ns, listed
 from pimviz.model.validation import Name, Positive, Record
 from pimviz.network.layers import Layer, Network
 from pimviz.network.mapping import Mappings
-from pimviz.network.tiling import crossbars_of, with_tiles
+from pimviz.network.tiling import with_tiles
 from pimviz.views.layers.blocks import alike_layers
 from pimviz.views.layers.matrix import matrix_picture
 
@@ -191,14 +192,14 @@ class MappingHold(Hold):
         mapping, own = _tiled(design)[name], [t for t in design.graph.tasks if t.layer == name]
         elsewhere = {task for task, _ in schedule.core_of.items() - old.core_of.items()}
         moved = len(elsewhere.difference(task.id for task in own))
-        takes = counted(crossbars_of(self.layer, mapping, design.target), "crossbar")
+        takes = counted(held_by(own, schedule), "crossbar")
         cores = counted(len({schedule.core_of[task.id] for task in own}), "core")
         longest = format_ns(max((task.cost_ns for task in own), default=0))
         others = f"{counted(moved, 'other task')} would move" if moved else "no other task moves"
         if schedule.stages < old.stages:
             others = f"{counted(old.stages - schedule.stages, 'cut')} would go, to make room"
         elif givers := _givers(old, schedule):
-            others += f", as {givers} would give up cores"
+            others += f", as {givers} would give up cores" if moved else f", as {givers} had idle cores"
         answer: Answer = {
             "sentence": f"{FIELDS[str(self.field)][0]} {_words(self.values[position])}: {takes} on {cores}, "
             f"in tasks of up to {longest}, and {others}.",

@@ -34,7 +34,10 @@ def baseline_of(document: PipelineDocument, name: str) -> TimedDesign:
     if kept is None or kept.given != given:
         document.attach(kept := _Baselines(given))
     if name not in kept.found:
-        kept.found[name] = BASELINES[name].make(design).evaluate()
+        try:
+            kept.found[name] = BASELINES[name].make(design).evaluate()
+        except DoesNotFit as misfit:
+            raise DoesNotFit(f"this baseline does not fit the chip: {misfit}") from None
     return kept.found[name]
 
 
