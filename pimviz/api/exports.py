@@ -140,6 +140,15 @@ def svg(
     return to_svg(_chart(result, view, target, theme, framing_of(width, height, time)), theme)
 
 
+def pdf_converter() -> Callable[[str], bytes]:
+    """Raises InputError if it is not installed."""
+    try:
+        from vl_convert import svg_to_pdf
+    except ImportError:
+        raise InputError("a PDF needs one more package. Install it with: pip install 'pimviz[pdf]'") from None
+    return svg_to_pdf
+
+
 def pdf(
     result: Drawable,
     view: str | None = None,
@@ -150,10 +159,7 @@ def pdf(
     height: Length | None = None,
 ) -> bytes:
     """The same picture as `svg` makes for print, with its font embedded. Raises InputError."""
-    try:
-        from vl_convert import svg_to_pdf
-    except ImportError:
-        raise InputError("a PDF needs one more package. Install it with: pip install 'pimviz[pdf]'") from None
+    svg_to_pdf = pdf_converter()
     picture = svg(result, view, target=target, time=time, width=width, height=height)
     # The converter takes a pixel for a point, where SVG has 96 of them to 72 points.
     return svg_to_pdf(

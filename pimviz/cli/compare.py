@@ -59,7 +59,8 @@ def compare(
         )
         schedules = [result for result in results.values() if isinstance(result, Evaluation)]
         if schedules and (baselines or len(results) == 1):
-            results = studies.baselines(schedules[0]) | results
+            own = results if len(results) > 1 else {"this design": schedules[0]}
+            results = {**studies.baselines(schedules[0]), **own}
     if len(results) == 1:
         raise InputError("there is nothing to compare it with. Name another file, schedule or target.")
     names = list(results)

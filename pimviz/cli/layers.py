@@ -84,7 +84,10 @@ def figure(
     check_outputs((graph, schedule, target), output)
     framing_of(width, height, time)
     draw = exports.pdf if output.suffix.lower() == ".pdf" else exports.svg
-    options.svg_name(None if draw is exports.pdf else output)
+    if draw is exports.pdf:
+        exports.pdf_converter()
+    else:
+        options.svg_name(output)
     with computing(), progress_bar() as progress:
         result = schedules.evaluate(
             graph,

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 Columns = Annotated[str | None, Option(metavar="A,B", help="Only these columns, as the CSV names them.")]
 Sort = Annotated[str | None, Option(metavar="COLUMN", help="Sort by this column, the largest first.")]
-Top = Annotated[int | None, Option(metavar="N", min=1, help="Only the first N rows.")]
+Top = Annotated[
+    int | None,
+    Option(metavar="N", min=1, help="Only the N rows that matter most."),
+]
 CsvFile = Annotated[Path | None, Option("--csv", metavar="FILE", help="Write the table as CSV.")]
 LatexFile = Annotated[Path | None, Option("--latex", metavar="FILE", help="Write the table as LaTeX.")]
 

@@ -31,6 +31,7 @@ def test_a_poor_mapping_is_found_mended_by_hand_and_exported(page, server):
         curve.press("Enter")
     assert app.period_ns() == tried < poor
     expect(view.locator("tr.on")).to_have_attribute("data-layer", layer)
+    expect(worst).to_be_in_viewport()
 
     app.sidebar.get_by_role("button", name="Save and export").click()
     page.get_by_role("tab", name="Table").click()
@@ -38,6 +39,11 @@ def test_a_poor_mapping_is_found_mended_by_hand_and_exported(page, server):
         app.button("CSV").click()
     assert download.value.suggested_filename == "resnet18.layers.csv"
     assert layer in Path(download.value.path()).read_text()
+    # A click straight after typing, with no Enter.
+    app.field("Rows").fill("5")
+    with page.expect_download() as download:
+        app.button("CSV").click()
+    assert len(Path(download.value.path()).read_text().splitlines()) == 1 + 5
 
 
 def test_an_upload_shows_at_once_and_ends_where_the_command_does(page, server):

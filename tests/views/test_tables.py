@@ -128,3 +128,12 @@ def test_a_pdf_is_as_wide_as_asked(tmp_path):
     content = (tmp_path / "f.pdf").read_bytes()
     assert content.startswith(b"%PDF") and b"FontFile" in content
     assert float(content.split(b"/MediaBox")[1].split()[2]) == pytest.approx(3 * 72, abs=0.1)
+
+
+def test_the_top_rows_are_those_that_matter_unless_an_order_is_given():
+    table = pimviz.layers(resnet())
+    leader = max(table.records(), key=lambda row: row["critical"])["name"]
+    assert leader not in [row["name"] for row in table.records()[:3]]
+    assert leader in [row["name"] for row in table.select(top=3).records()]
+    assert "the 3 of" in table.select(top=3).notes and "the first 3" in table.select((), "cores", 3).notes
+    assert {"Copies", "Crossbars"}.isdisjoint(table.fitted("column").columns_left_out)

@@ -1,9 +1,12 @@
 """Downloads of a result: a report, a trace, and each figure and table for a paper."""
 
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from html import escape
 from importlib.util import find_spec
+from time import sleep
 
 import streamlit as st
 
@@ -11,10 +14,12 @@ from pimviz.api import exports
 from pimviz.api.exports import Drawable, HasTimeline, Timed
 from pimviz.app.forms.shared import plain_text
 from pimviz.app.state.commands import sentence
-from pimviz.model.errors import PimvizError
+from pimviz.design.sweep.points import Sweep
+from pimviz.model.errors import InputError, PimvizError
 from pimviz.model.target import Target
 from pimviz.views.catalogue import TIMELINES, timed
 from pimviz.views.pipeline.compare import Comparison
+from pimviz.views.pipeline.sweep import sweep_table
 from pimviz.views.render.tabular.cells import html_table
 from pimviz.views.render.tabular.table import Table
 from pimviz.views.tables import tables_of
@@ -23,6 +28,7 @@ from pimviz.views.timeline.zoom import MOST_EXPORTED
 _TABLE_WIDTHS = {"column": "One column, 85 mm", "page": "Two columns, 178 mm"}
 _WIDTHS = _TABLE_WIDTHS | {None: "A screen, with a title"}
 _MOST_SHOWN = 200
+_RERUN_BEGINS_S = 0.3
 _TITLES = {
     "layers": "Critical cycle by layer",
     "layer-timeline": "Timeline by layer",
@@ -31,10 +37,35 @@ _TITLES = {
     "progress": "Search progress",
 }
 
+_Maker = Callable[[], str | bytes]
 
-def _offer(
-    label: str, name: str, mime: str, make: Callable[[], str | bytes], about: str | None = None
-) -> None:
+
+class _Offers:
+    """A click straight after typing comes before the rerun that the typing starts, and must wait for it."""
+
+    def __init__(self) -> None:
+        self.drawing, self._makers = threading.RLock(), dict[str, _Maker]()
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        with self.drawing:
+            self._makers.clear()
+            yield
+
+    def offer(self, label: str, name: str, mime: str, make: _Maker, about: str | None = None) -> None:
+        self._makers[label] = make
+        _offer(label, name, mime, partial(self._latest, label), about)
+
+    def _latest(self, label: str) -> str | bytes:
+        sleep(_RERUN_BEGINS_S)
+        with self.drawing:
+            make = self._makers.get(label)
+        if make is None:
+            raise InputError("there is no such file with these settings.")
+        return make()
+
+
+def _offer(label: str, name: str, mime: str, make: _Maker, about: str | None = None) -> None:
     st.download_button(label, make, name, mime, help=about, on_click="ignore", key=f"export {label}")
 
 
@@ -46,7 +77,7 @@ def _file_name(stem: str, whose: str, name: str) -> str:
     return f"{stem}.{'-'.join(f'{whose} {name}'.split())}"
 
 
-def _figure(stem: str, results: Mapping[str, Drawable], target: Target | None) -> None:
+def _figure(offers: _Offers, stem: str, results: Mapping[str, Drawable], target: Target | None) -> None:
     views = {
         _titled(whose, _TITLES.get(view, view)): (whose, view)
         for whose, result in results.items()
@@ -71,13 +102,15 @@ def _figure(stem: str, results: Mapping[str, Drawable], target: Target | None) -
     picture.container(key="paper").image(svg)
     name = _file_name(stem, whose, view)
     with choices.container(horizontal=True):
-        _offer("SVG", f"{name}.svg", "image/svg+xml", lambda: svg)
+        offers.offer("SVG", f"{name}.svg", "image/svg+xml", lambda: svg)
         if width and find_spec("vl_convert"):
             pdf = partial(exports.pdf, results[whose], view, **options)  # type: ignore[arg-type]
-            _offer("PDF", f"{name}.pdf", "application/pdf", pdf)
+            offers.offer("PDF", f"{name}.pdf", "application/pdf", pdf)
+    if not find_spec("vl_convert"):
+        choices.caption("For a PDF too, install `pimviz[pdf]`.")
 
 
-def _table(stem: str, tables: Mapping[tuple[str, str], Callable[[], Table]]) -> None:
+def _table(offers: _Offers, stem: str, tables: Mapping[tuple[str, str], Callable[[], Table]]) -> None:
     choices, rows = st.columns([2, 3])
     whose, name = choices.selectbox("Table", tables, format_func=lambda key: _titled(*key))
     table = tables[whose, name]()
@@ -102,8 +135,8 @@ def _table(stem: str, tables: Mapping[tuple[str, str], Callable[[], Table]]) -> 
         with rows:
             plain_text(f"{fitted.omissions} The CSV has them all.")
     with choices.container(horizontal=True):
-        _offer("CSV", f"{file}.csv", "text/csv", table.to_csv)
-        _offer(
+        offers.offer("CSV", f"{file}.csv", "text/csv", table.to_csv)
+        offers.offer(
             "LaTeX",
             f"{file}.tex",
             "text/x-tex",
@@ -139,19 +172,31 @@ def paper_tabs(
 ) -> dict[str, Callable[[], None]]:
     """A figure and a table, of the document's own result, named "", or of another such as its sweep."""
 
-    def table() -> None:
-        tables: dict[tuple[str, str], Callable[[], Table]] = {}
-        for whose, result in results().items():
-            if isinstance(result, Timed | Comparison):
-                own = tables_of(result if isinstance(result, Comparison) else timed(result))
-                tables |= {(whose, name): make for name, make in own.items()}
-        tables |= {("", name): each.select for name, each in more.items()}
-        if tables:
-            _table(stem, tables)
-        else:
-            st.caption("This has no tables.")
+    offers = st.session_state.setdefault("export offers", _Offers())
 
-    return {"Figure": lambda: _figure(stem, results(), target), "Table": table}
+    def figure() -> None:
+        with offers.afresh():
+            _figure(offers, stem, results(), target)
+
+    def table() -> None:
+        with offers.afresh():
+            if tables := _tables(results()) | {("", name): each.select for name, each in more.items()}:
+                _table(offers, stem, tables)
+            else:
+                st.caption("This has no tables.")
+
+    return {"Figure": figure, "Table": table}
+
+
+def _tables(results: Mapping[str, Drawable]) -> dict[tuple[str, str], Callable[[], Table]]:
+    tables: dict[tuple[str, str], Callable[[], Table]] = {}
+    for whose, result in results.items():
+        if isinstance(result, Timed | Comparison):
+            own = tables_of(result if isinstance(result, Comparison) else timed(result))
+            tables |= {(whose, name): make for name, make in own.items()}
+        elif isinstance(result, Sweep):
+            tables[whose, "points"] = partial(sweep_table, result)
+    return tables
 
 
 def _report(result: Timed, target: Target | None) -> str:

@@ -83,6 +83,8 @@ def _printed(column: Column, values: Sequence[Any], others: Sequence[Any]) -> Pr
         number, mark = round(value / scale, decimals), mark_of(value)
         if not number and value > 0 and column.kind != "change" and mark in ("", "≤"):
             return f"< {step:.{decimals}f}{suffix}"
+        if not number and value > 0 and mark == "≥":
+            return "> 0"
         sign = "+" * (column.kind == "change" and number > 0)
         return f"{mark} {sign}{number:z,.{decimals}f}{suffix}".strip().replace("-", "−")
 

@@ -101,7 +101,7 @@ def most_important(shown: Sequence[Printed], widths: Sequence[float], room: floa
     return sorted(kept)
 
 
-def _main_rows(table: Source) -> tuple[list[int], str]:
+def main_rows(table: Source, count: int) -> tuple[list[int], str]:
     """The rows to keep, and how they were chosen. The columns that rank take turns to choose."""
     rows, ranking = table.rows, [at for at, column in enumerate(table.columns) if column.ranks]
     places = dict.fromkeys(range(len(rows)), _TURNS * len(rows))
@@ -110,7 +110,7 @@ def _main_rows(table: Source) -> tuple[list[int], str]:
         sizes = {at: abs(row[by]) for at, row in enumerate(rows) if row[by]}
         for place, at in enumerate(sorted(sizes, key=lambda at: -sizes[at])):
             places[at] = min(places[at], place if table.columns[by].adds else _TURNS * place)
-    kept, whole = sorted(sorted(places, key=places.__getitem__)[:_KEPT_ROWS]), counted(len(rows), table.noun)
+    kept, whole = sorted(sorted(places, key=places.__getitem__)[:count]), counted(len(rows), table.noun)
     if not ranking:
         return kept, f"Shown: the first {len(kept)} of {whole}."
     names = " or ".join(table.columns[by].heading for by in ranking)
@@ -126,7 +126,7 @@ def _shortened(table: Source) -> tuple[list[Printed], str, int]:
     """The columns of the rows that matter, with one that sums the rest; a note; and how many those are."""
     if table.own_rows or len(table.rows) <= _MOST_ROWS:
         return printed_columns(table.columns, table.rows), "", 0
-    kept, note = _main_rows(table)
+    kept, note = main_rows(table, _KEPT_ROWS)
     rows, rest = [table.rows[at] for at in kept], [row for at, row in enumerate(table.rows) if at not in kept]
     sums = [_summed([row[at] for row in rest]) if own.adds else None for at, own in enumerate(table.columns)]
     shown = printed_columns(table.columns, [*rows, sums])

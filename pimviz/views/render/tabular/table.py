@@ -9,11 +9,11 @@ from html import escape
 from typing import TYPE_CHECKING, Any, Self
 
 from pimviz.model.errors import InputError
-from pimviz.model.units import counted, listed
+from pimviz.model.units import listed
 from pimviz.model.validation import did_you_mean
 from pimviz.views.render.lengths import width_mm
 from pimviz.views.render.tabular.cells import Column, Printed, aligned, html_table, notes_of, printed_columns
-from pimviz.views.render.tabular.fitting import Fitted, fitted
+from pimviz.views.render.tabular.fitting import Fitted, fitted, main_rows
 from pimviz.views.render.tabular.latex import to_latex
 
 if TYPE_CHECKING:
@@ -76,7 +76,10 @@ class Table:
         raise InputError(f"the table has no column {name!r}.{remedy}")
 
     def select(self, columns: Sequence[str] = (), sort: str | None = None, top: int | None = None) -> Self:
-        """These columns of the first `top` rows, sorted with the largest first. Raises InputError."""
+        """These columns, sorted with the largest first, of the `top` rows. Raises InputError.
+
+        Without a `sort`, the top rows are those that rank highest.
+        """
         if not (columns or sort or top):
             return self
         rows, chosen = list(self.rows), list(self.columns)
@@ -86,7 +89,10 @@ class Table:
             known.sort(key=lambda row: row[by], reverse=self.columns[by].kind != "text")
             rows = known + [row for row in rows if row[by] is None]
             chosen = [column._replace(ranks=False) for column in chosen]
-        first = f" Shown: the first {top:,} of {counted(len(rows), self.noun)}." if top and rows[top:] else ""
+        shown = ""
+        if top and rows[top:]:
+            kept, shown = main_rows(replace(self, columns=chosen, rows=rows), top)
+            rows = [rows[at] for at in kept]
         if columns:
             kept = [self._position(name) for name in columns]
             chosen = [chosen[at]._replace(heading=chosen[at].heading or self.keys[at]) for at in kept]
@@ -94,8 +100,8 @@ class Table:
         return replace(
             self,
             columns=chosen,
-            rows=rows[:top],
-            note=(self.note + first).strip(),
+            rows=rows,
+            note=f"{self.note} {shown}".strip(),
             digest=None,
             own_columns=self.own_columns or bool(columns),
             own_rows=self.own_rows or bool(top),
