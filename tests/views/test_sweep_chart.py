@@ -34,6 +34,19 @@ def test_a_name_does_not_lie_on_a_neighbour_of_its_point():
     assert shift(at(1_000, 100), at(9_000, 200), at(1_200, 105)) == (8, 9)
 
 
+def test_each_context_has_a_front_of_its_own():
+    point = swept().points[swept().front[0]]
+    figures = [(8, 1_000, 200), (8, 2_000, 100), (64, 3_000, 600), (64, 4_000, 300), (64, 5_000, 700)]
+    points = [
+        replace(point, values={"context": context}, latency_ns=latency, period=replace(point.period, ns=ns))
+        for context, latency, ns in figures
+    ]
+    chart = sweep_chart(Sweep.of({"context": (8, 64)}, points))
+    lines = [(mark.points[0], mark.points[-1]) for mark in chart.marks if isinstance(mark, Line)]
+    assert lines == [((1_000, 200), (2_000, 100)), ((3_000, 600), (4_000, 300))]
+    assert [key.text for key in chart.legend] == ["front at context 8", "front at context 64", "beaten"]
+
+
 def test_points_that_cannot_be_drawn_are_accounted_for():
     misfits = tuple(point for point in swept().points if point.misfit)
     assert f"{len(misfits)} of 8 points did not fit" in sweep_chart(swept(), "cores").note

@@ -84,7 +84,7 @@ def energy_chart(power: Power, estimated: bool = False, framing: Framing = SCREE
         )
         for part in _parts_in(power.total_pj)
     ]
-    keys = [Key("dynamic", MUTED), Key("static", tint(MUTED, _PALE))]
+    keys = [Key("dynamic (dark)", MUTED), Key("static (pale)", tint(MUTED, _PALE))]
     note = "Static power runs in every core for the whole period."
     return _bars_chart(
         f"Energy a sample: {energy_words(power, estimated)}",

@@ -66,7 +66,8 @@ def figure_changes(comparison: Comparison) -> list[tuple[str, str]]:
     sides = []
     for side in comparison.sides:
         timing, power = timing_of(side), power_in(side)
-        figures = {"Latency": latency_words(timing.latency_ns)}
+        figures: dict[str, str] = {"Routing": side.schedule.routing} if isinstance(side, Evaluation) else {}
+        figures["Latency"] = latency_words(timing.latency_ns)
         if power and power.dynamic_pj.total is not None:
             figures["Dynamic energy"] = format_pj(power.dynamic_pj.total)
         sides.append(figures | (power_fields(power, timing.period.exact is None) if power else {}))
@@ -126,7 +127,7 @@ def _covered(sides: Sequence[Timeline], origins: Sequence[float]) -> list[float]
 
 
 def whole_timeline(comparison: Comparison) -> Timeline:
-    """For a figure: the quicker side goes on to the end, or else the time that its trace lacks is marked."""
+    """For a figure: the quicker side goes on to the end, if its trace shows how."""
     return _aligned(*comparison.sides, comparison.names, whole=True)
 
 
@@ -176,7 +177,7 @@ def _aligned(before: Result, after: Result, names: tuple[str, str], whole: bool 
     for name, half, traced in zip(names, halves, covered, strict=True):
         if traced < end:
             note += f" What {name} starts after {format_ns(traced)} is not traced."
-            brackets += [Bracket(traced, end, "goes on, not traced", half)] * whole
+            brackets += [Bracket(traced, end, "goes on, not traced", half)]
     return replace(
         upper,
         title="Side by side" if programs else "Two schedules",
@@ -221,7 +222,7 @@ def causes_chart(comparison: Comparison) -> Chart:
         Axis(0, edge, unit="ns"),
         Axis(len(causes), 0, ticks=[(level + 0.5, cause) for level, cause in enumerate(causes)]),
         [mark for level, cause in enumerate(causes) for mark in _pair(level, cause, comparison, edge)],
-        [Key(comparison.names[0], tint(MUTED, 0.5)), Key(comparison.names[1], MUTED)],
+        [Key(f"{comparison.names[0]} (pale)", tint(MUTED, 0.5)), Key(f"{comparison.names[1]} (dark)", MUTED)],
         width=640,
         height=240,
     )

@@ -27,7 +27,7 @@ _TIME_FLOOR, _TIME_HEIGHT = 0.42, 0.26
 _FEW_NODES = 40
 _MOST_POINTS = 12_000  # of all edges' curves together
 # The pixels that a node needs for its edges to be told apart, and for its name.
-_EDGES_PITCH, _NAMES_PITCH = 4, 30
+_EDGES_PITCH, _NAMES_PITCH = 5, 30
 _WORDS_WIDTH, _SCREEN_WIDTH = 64, 800
 _MOST_CALLOUTS, _LEAST_SHARE = 3, 0.05
 
@@ -79,7 +79,8 @@ def _band_marks(picture: StagePicture, edges: Sequence[float], period_ns: float 
             continue
         height = _BARS * band.bound_ns / (period_ns or 1)
         # A number is written whole or not at all, and above a bar that is too low for it.
-        text, tall = f"≥ {time}" * (pixels > 7 * (len(time) + 2)), height > _LINE
+        text, tall = f"≥ {time}", height > _LINE
+        text *= pixels > text_width(text, 11) + 10 * tall
         yield Box(left, right, 0, height, tint(band.colour, 1 if band.limits else 0.45), text * tall, tip)
         if text and not tall:
             yield Label((left + right) / 2, height, text, size=11, shift=(0, -9))
@@ -119,9 +120,8 @@ def _busiest_ns(picture: StagePicture, node: StageNode) -> int:
     return max(work.values())
 
 
-def _time_heights(picture: StagePicture) -> list[float]:
-    times = np.array([_busiest_ns(picture, node) for node in picture.nodes])
-    return list(_TIME_FLOOR + _TIME_HEIGHT * times / (times.max() or 1))
+def _time_heights(times: Sequence[int]) -> list[float]:
+    return list(_TIME_FLOOR + _TIME_HEIGHT * np.array(times) / (max(times) or 1))
 
 
 def _time_marks(picture: StagePicture, heights: list[float], leading: Sequence[int]) -> Iterator[Mark]:
@@ -234,9 +234,11 @@ def stages_chart(
     axis = [(0.01, "0"), (_BARS / 2, "least time"), (_BARS, str(period))]
     width = framing.width - max(text_width(text) for _, text in axis) - (10 if framing.width_mm else 38)
     edges, pitch = _edges(picture, max(width, 1)), width / len(picture.nodes)
-    across, dense = _in_pixels(picture, edges), pitch < _EDGES_PITCH
-    heights = _time_heights(picture) if dense else _lane_heights(picture)
-    longest = max(_busiest_ns(picture, node) for node in picture.nodes) if dense else None
+    across = _in_pixels(picture, edges)
+    is_tangled = pitch < _NAMES_PITCH and width < _EDGES_PITCH * len(picture.links)
+    dense = pitch < _EDGES_PITCH or is_tangled
+    times = [_busiest_ns(picture, node) for node in picture.nodes] if dense else []
+    heights, longest = _time_heights(times) if dense else _lane_heights(picture), max(times, default=None)
     leading = _leading(evaluation, picture, 0.55 * width) if pitch < _NAMES_PITCH else []
     first = leading[0][1] if leading else []
     graph = _time_marks(picture, heights, first) if dense else _graph_marks(picture, heights, width)

@@ -1,7 +1,8 @@
 """A sweep's points as a table, and their periods against another figure, with the Pareto front."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
+from itertools import pairwise
 from math import inf
 
 from pimviz.design.sweep.axes import DECODING_AXES, axis_title, worded
@@ -10,7 +11,7 @@ from pimviz.model.units import counted, listed
 from pimviz.pipeline.bounds.lower_bound import gap
 from pimviz.views.pipeline.decoding import rate_words, tokens_chart
 from pimviz.views.render.chart import Axis, Chart, Dot, Key, Label, Line, Mark, Pick, Point
-from pimviz.views.render.palette import CAUSE_COLOURS, FAINT, MUTED
+from pimviz.views.render.palette import CAUSE_COLOURS, FAINT, MUTED, stage_colour
 from pimviz.views.render.tabular.cells import Column, marked
 from pimviz.views.render.tabular.table import Table
 from pimviz.views.render.ticks import figure_axis
@@ -35,9 +36,8 @@ _COLUMNS = (
 
 
 def front_words(sweep: Sweep) -> str:
-    return (
-        f"The Pareto front is of {listed([_TITLES.get(name, name).split(' (')[0] for name in sweep.merits])}"
-    )
+    merits = listed([_TITLES.get(name, name).split(" (")[0] for name in sweep.merits])
+    return f"The Pareto front is of {merits}" + ", at each context" * (len(sweep.axes.get("context", ())) > 1)
 
 
 def sweep_table(sweep: Sweep) -> Table:
@@ -86,20 +86,26 @@ def _padded(values: Sequence[float], margin: float) -> tuple[float, float]:
     return low - margin * spread, high + margin * spread
 
 
-def _label(place: Point, text: str, x: Axis, y: Axis, dots: Collection[Point]) -> Label:
+def _label(place: Point, text: str, x: Axis, y: Axis, dots: Collection[Point]) -> Label | None:
     """A name at a corner of its dot where it covers no other, which it would seem to name."""
-    width, height = len(text) / 70 * (x.high - x.low), _LINE * (y.high - y.low)
-
-    def faults(corner: tuple[int, int]) -> tuple[bool, int]:
-        across, up = corner
-        covered = sum(
-            0 < (dot[0] - place[0]) * across < width and 0 < (dot[1] - place[1]) * up < height for dot in dots
-        )
-        return not x.low < place[0] + across * width < x.high, covered
-
+    width, height = len(text) / 55 * (x.high - x.low), _LINE * (y.high - y.low)
     # Nothing lies below and to the left of the steps, so that corner comes first.
-    across, up = min([(-1, -1), (1, 1), (1, -1), (-1, 1)], key=faults)
-    return Label(*place, text, MUTED, 11, "start" if across > 0 else "end", shift=(8 * across, -9 * up))
+    for across, up in ((-1, -1), (1, 1), (1, -1), (-1, 1)):
+        offsets = [((dot[0] - place[0]) * across, (dot[1] - place[1]) * up) for dot in dots]
+        covers = any(0 < right < width and -height / 4 < above < height for right, above in offsets)
+        if x.low < place[0] + across * width < x.high and not covers:
+            shift = 8 * across, -9 * up
+            return Label(*place, text, MUTED, 11, "start" if across > 0 else "end", shift=shift)
+    return None
+
+
+def _unbeaten(places: Iterable[Point]) -> list[Point]:
+    """On these two axes, from left to right."""
+    found: list[Point] = []
+    for place in sorted(places):
+        if place[1] < (found[-1][1] if found else inf):
+            found.append(place)
+    return found
 
 
 def _across(point: SweepPoint, against: str) -> float | None:
@@ -138,20 +144,29 @@ def sweep_chart(sweep: Sweep, against: str = "latency") -> Chart:
         else Axis(*ends, _TITLES.get(against) or axis_title(against))
     )
     y = Axis(*_padded([y for _, y in places], 0.16), "period", "ns")
-    steps: list[Point] = []
+    first = {place: sweep.points[positions[0]] for place, positions in places.items()}
+    # Each context is another job, and so has a front of its own.
+    contexts = list(dict.fromkeys(point.values.get("context") for point in sweep.points))
+    colours = {each: stage_colour(at) if contexts[1:] else _FRONT for at, each in enumerate(contexts)}
+    marks: list[Mark] = []
     labels: list[Label] = []
-    for place in sorted(places):
-        if against in MERITS and place[1] < (steps[-1][1] if steps else inf):
-            steps += [(place[0], steps[-1][1]), place] if steps else [place]
-            if not labels or labels[-1].y - place[1] > _LINE * (y.high - y.low):
-                labels.append(_label(place, worded(sweep.points[places[place][0]].values), x, y, places))
-    marks: list[Mark] = [Line(steps, _FRONT, 1.5)] if len(steps) > 1 else []
+    for context, colour in colours.items() if against in MERITS else ():
+        unbeaten = _unbeaten(place for place in places if first[place].values.get("context") == context)
+        steps = [corner for one, other in pairwise(unbeaten) for corner in (one, (other[0], one[1]), other)]
+        marks += [Line(list(dict.fromkeys(steps)), colour, 1.5)] * bool(steps)
+        for place in unbeaten:
+            values = {axis: value for axis, value in first[place].values.items() if axis != "context"}
+            if values and all(abs(each.y - place[1]) > _LINE * (y.high - y.low) for each in labels):
+                labels += filter(None, [_label(place, worded(values), x, y, places)])
     for place, positions in reversed(places.items()):
-        colour, radius = (_FRONT, 5.5) if positions[0] in sweep.front else (FAINT, 4)
-        points = [sweep.points[position] for position in positions]
+        points, on_front = [sweep.points[position] for position in positions], positions[0] in sweep.front
+        colour, radius = (colours[points[0].values.get("context")], 5.5) if on_front else (FAINT, 4)
         estimated = bool(points[0].period and points[0].period.estimated)
         marks.append(Dot(*place, colour, radius, estimated, _tip(points), Pick(item=positions[0])))
-    legend = [Key("Pareto front", _FRONT, "dot")]
+    legend = [
+        Key(f"front at context {context:,}" if contexts[1:] else "Pareto front", colour, "dot")
+        for context, colour in colours.items()
+    ]
     legend += [Key("beaten", FAINT, "dot")] * any(
         isinstance(mark, Dot) and mark.colour == FAINT for mark in marks
     )

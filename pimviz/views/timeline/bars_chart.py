@@ -1,6 +1,6 @@
 """A timeline as a chart, for files and notebooks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Literal
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pimviz.model.errors import InputError
 from pimviz.views.render.chart import Axis, Box, Chart, Key, Label, Line, Mark
 from pimviz.views.render.framing import SCREEN, Framing
-from pimviz.views.render.palette import DANGER, INK, MUTED, PANEL, Colour, tint
+from pimviz.views.render.palette import DANGER, GRID, INK, MUTED, PANEL, Colour, tint
 from pimviz.views.render.text import LETTER, text_width
 from pimviz.views.render.warp import warped
 from pimviz.views.timeline.bars import MOST_ARROWS, Style, Timeline
@@ -54,6 +54,8 @@ def bars_chart(timeline: Timeline, framing: Framing = SCREEN) -> Chart:
         legend.append(Key(timeline.marked_as, emphasis, "line"))
     if any(start <= bracket.end <= end for _, bracket in halves):
         legend.append(Key("end of one period", MUTED, "dash"))
+    if framing.width_mm and len(strips := {row.colour: None for row in timeline.rows if row.colour}) > 1:
+        legend.append(Key("stages (left edge)", next(iter(strips))))
     columns, strip = int(0.9 * framing.width), (end - start) * 7 / framing.width
     while True:
         pixel = (end - start) / columns
@@ -77,6 +79,7 @@ def bars_chart(timeline: Timeline, framing: Framing = SCREEN) -> Chart:
     names = row_names(timeline, layout, framing.width)
     room = framing.width - max((text_width(name) for _, name in names), default=0) - 40
     marks = [
+        *_guides(timeline, names),
         *(warped(mark, y=layout.at) for mark in in_rows),
         *_brackets(timeline, layout, -lane / 4, room),
         *_sides(timeline, layout, room),
@@ -116,6 +119,12 @@ def _bands(timeline: Timeline, strip: float) -> Iterator[Mark]:
     for rows in groups_of(timeline):
         if colour := timeline.rows[rows.start].colour:
             yield Box(start - 1.5 * strip, start - 0.6 * strip, rows.start + 0.1, rows.stop - 0.1, colour)
+
+
+def _guides(timeline: Timeline, names: Sequence[tuple[float, str]]) -> Iterator[Mark]:
+    """Where only some layers are named, a line leads from each name to its bars."""
+    if len(names) < len(timeline.rows) and any(row.layer for row in timeline.rows):
+        yield from (Line([(end, middle) for end in timeline.window], GRID) for middle, _ in names)
 
 
 def _boxes(

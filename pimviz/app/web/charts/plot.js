@@ -16,12 +16,12 @@ export class Plot {
     Object.assign(this, { memory, isChosen: isChosen ?? isSelected });
     memory.zoom ??= WHOLE;
     this.title = el("strong");
-    this.legend = el("div", { class: "legend grow" });
+    this.legend = el("div", { class: "legend", style: "flex:1 1 0;min-width:min-content" });
     this.note = el("div", { class: "muted note" });
     this.canvas = el("canvas", { tabindex: 0, role: "img" });
     const fit = () => this.show(WHOLE);
     this.fitButton = el("button", { class: "button fit", onclick: fit, title: "Show everything (F)" }, "Fit");
-    this.heading = el("div", { class: "toolbar" }, this.title, this.legend);
+    this.heading = el("div", { class: "toolbar", style: "flex-wrap:wrap;row-gap:0" }, this.title, this.legend);
     parent.append(
       el("div", { class: "plot" }, this.heading, el("div", { class: "sheet" }, this.canvas, this.fitButton), this.note),
     );

@@ -34,7 +34,8 @@ export default define((host) => {
     const { sort } = memory;
     const onclick = () => {
       memory.sort = { key, down: sort.key === key ? !sort.down : bar };
-      draw();
+      list.scrollTop = 0;
+      draw(false);
       head.querySelector(`[data-key=${key}]`).focus();
     };
     const order = sort.key !== key ? null : sort.down ? "descending" : "ascending";
@@ -76,7 +77,7 @@ export default define((host) => {
     line.focus();
   };
 
-  function draw() {
+  function draw(reveal) {
     const { key, down } = data.columns.some((column) => column.key === memory.sort.key)
       ? memory.sort
       : { key: "layer" };
@@ -100,27 +101,30 @@ export default define((host) => {
       ...causes.map(([name, colour]) => legendKey(name, theme.of(colour))),
       el("span", {}, data.note),
     );
-    mark();
+    mark(reveal);
     if (focused) body.querySelector(".on").focus({ preventScroll: true });
   }
 
-  function mark() {
+  function mark(reveal) {
     const row = chosen();
     for (const line of body.children) {
       const on = line.dataset.layer === row.name;
       line.classList.toggle("on", on);
       line.tabIndex = on ? 0 : -1;
-      const top = on ? line.offsetTop - list.scrollTop : head.offsetHeight;
+      if (!on || !reveal) continue;
+      const top = line.offsetTop - list.scrollTop;
       if (top < head.offsetHeight || top + line.offsetHeight > list.clientHeight)
         list.scrollTop = line.offsetTop - list.clientHeight / 2;
     }
     editor(row, data, theme);
   }
 
-  onSelect(() => data && mark(), signal);
+  onSelect(() => data && mark(true), signal);
   return (newData, newTheme) => {
+    // After an edit the list stays where it is, so that the layer which now leads is in view.
+    const opened = data?.document !== newData.document;
     [data, theme] = [newData, newTheme];
     fit(data.heights);
-    draw();
+    draw(opened);
   };
 });

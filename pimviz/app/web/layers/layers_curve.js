@@ -2,6 +2,8 @@
 import { clamp, svg } from "../drawing/dom.js";
 
 const [TOP, FOOT, SIDE] = [22, 18, 6];
+// The ratio from the bottom to the top, lest a trifle look like a cliff.
+const LEAST_SPAN = 1.1;
 
 export const placeAt = (x, width, count) => clamp(Math.floor(((x - SIDE) / (width - 2 * SIDE)) * count), 0, count - 1);
 
@@ -13,8 +15,8 @@ export function choiceCurve(points, present, tried, { clientWidth: width, client
   const [low, high] = [Math.min, Math.max].map((pick) => pick(...timed.map((point) => point.ns)));
   const bottom = height - FOOT - 8;
   // By ratio, so that one very poor choice does not flatten the rest.
-  const y = (ns) =>
-    high > low && low > 0 ? bottom - ((bottom - TOP) * Math.log(ns / low)) / Math.log(high / low) : bottom;
+  const span = Math.log(Math.max(high / low, LEAST_SPAN));
+  const y = (ns) => (low > 0 ? bottom - ((bottom - TOP) * Math.log(ns / low)) / span : bottom);
   const best = points[present].ns === low ? present : points.findIndex((point) => point.ns === low);
   const worst = points.findIndex((point) => point.ns === high);
   const joined = (at) => (points[at - 1]?.ns === undefined ? "M" : "L");

@@ -65,9 +65,11 @@ function namedRows(frame, isChosen) {
   const { rows } = frame.timeline;
   const wishes = [...rows.keys()].filter((row) => frame.labelled && rows[row][1] && frame.shows(row));
   if (frame.pitch >= 11) return wishes;
-  const named = [];
+  const [named, lone] = [[], [...rows.keys()].filter((row) => frame.lone[row])];
+  const isClear = (row, others, pixels) =>
+    others.every((other) => Math.abs(frame.middle(row) - frame.middle(other)) >= pixels);
   for (const row of wishes.sort((a, b) => isChosen(rows[b]) - isChosen(rows[a]) || rows[b][6] - rows[a][6])) {
-    if (named.every((other) => Math.abs(frame.middle(row) - frame.middle(other)) >= 11)) named.push(row);
+    if (isClear(row, named, 11) && isClear(row, lone, 12)) named.push(row);
   }
   return named;
 }
@@ -214,11 +216,24 @@ function drawChain(context, frame, theme, { chain, focus }) {
   for (const bar of focus) enclose(context, frame.box(bar), theme.ink);
 }
 
+/** Lest the quicker side of a comparison seem to fall idle. */
+function drawUntraced(context, frame, theme, [start, , text, [first, last]]) {
+  const left = Math.max(frame.x(start), frame.left);
+  const [top, bottom] = [frame.tops[first], frame.tops[last] + frame.heights[last]].map((y) =>
+    clamp(y, frame.top, frame.bottom),
+  );
+  if (frame.right - left > context.measureText(text).width + 16 && bottom - top > 14)
+    write(context, text, (left + frame.right) / 2, (top + bottom) / 2, theme.muted);
+}
+
 function drawBrackets(context, frame, theme, until) {
   const level = frame.top - 9.5;
   clipTo(context, frame.left - 2, 0, frame.right + 2, frame.bottom);
   context.font = `600 11px ${theme.font}`;
-  for (const [at, [start, end, text, rows]] of frame.timeline.brackets.entries()) {
+  const isUntraced = ([start, end, , rows]) => rows && start < end;
+  for (const bracket of frame.timeline.brackets.filter(isUntraced)) drawUntraced(context, frame, theme, bracket);
+  const brackets = frame.timeline.brackets.filter((bracket) => !isUntraced(bracket));
+  for (const [at, [start, end, text, rows]] of brackets.entries()) {
     if (end < frame.start || start > frame.end || end > until) continue;
     const [left, right] = [start, end].map(
       (time) => Math.round(clamp(frame.x(time), frame.left - 4, frame.right + 4)) + 0.5,
@@ -248,8 +263,7 @@ function drawBrackets(context, frame, theme, until) {
     const half = context.measureText(text).width / 2 + 6;
     const inside = right - left > 2 * half + 16;
     const blocked =
-      right + 2 * half > frame.right ||
-      frame.timeline.brackets.slice(at + 1).some(([next]) => frame.x(next) < right + 2 * half);
+      right + 2 * half > frame.right || brackets.slice(at + 1).some(([next]) => frame.x(next) < right + 2 * half);
     const middle = inside ? (left + right) / 2 : blocked ? left - half : right + half;
     write(context, text, middle, level, theme.ink);
     if (start === end) continue;
