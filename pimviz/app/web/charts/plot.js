@@ -134,6 +134,18 @@ export class Plot {
     return ticks(Math.min(...ends), Math.max(...ends), count, axis.unit);
   }
 
+  /** A chart is laid out for a wide page, and in a narrow one a number after a bar would be cut short. */
+  widthThatHoldsLabels(context, room) {
+    const { marks, x, aspect } = this.chart;
+    const widths = marks
+      .filter((mark) => !aspect && mark.type === "Label" && mark.anchor === "start")
+      .map((mark) => {
+        const needs = mark.shift[0] + (context.measureText(mark.text).width * mark.size) / 11 + 2;
+        return (room - needs) / clamp((mark.x - x.low) / (x.high - x.low || 1), 0.01, 1);
+      });
+    return Math.max(Math.min(room, ...widths), 0.6 * room);
+  }
+
   paint(context, width, height) {
     if (!this.chart) return;
     const { chart, theme } = this;
@@ -143,7 +155,8 @@ export class Plot {
     const upTicks = this.ticksOf(chart.y, zoom.y, height / 38);
     const widest = Math.max(0, ...upTicks.map(([, text]) => context.measureText(text).width + 8));
     const left = widest + (chart.y.title ? 18 : 0);
-    const [right, bottom] = [width, height - (chart.x.hidden ? 0 : chart.x.title ? 34 : 18)];
+    const right = left + this.widthThatHoldsLabels(context, width - left);
+    const bottom = height - (chart.x.hidden ? 0 : chart.x.title ? 34 : 18);
     const spans = [chart.x, chart.y].map((axis) => axis.high - axis.low || 1);
     let size = [right - left, bottom];
     if (chart.aspect) {
@@ -193,7 +206,7 @@ export class Plot {
     write(context, chart.y.title, -middle[1], 7, theme.muted);
     context.rotate(Math.PI / 2);
 
-    clipTo(context, left, 0, right, bottom);
+    clipTo(context, left, 0, width, bottom);
     for (const mark of chart.marks) MARKS[mark.type].draw(this.view, mark);
     for (const mark of chart.marks) {
       if (!mark.pick || !this.isChosen(mark.pick)) continue;

@@ -230,6 +230,7 @@ function drawBrackets(context, frame, theme, until) {
   const level = frame.top - 9.5;
   clipTo(context, frame.left - 2, 0, frame.right + 2, frame.bottom);
   context.font = `600 11px ${theme.font}`;
+  const roomFor = (text) => context.measureText(text).width + 12;
   const isUntraced = ([start, end, , rows]) => rows && start < end;
   for (const bracket of frame.timeline.brackets.filter(isUntraced)) drawUntraced(context, frame, theme, bracket);
   const brackets = frame.timeline.brackets.filter((bracket) => !isUntraced(bracket));
@@ -260,10 +261,12 @@ function drawBrackets(context, frame, theme, until) {
         true,
       );
     }
-    const half = context.measureText(text).width / 2 + 6;
+    const half = roomFor(text) / 2;
     const inside = right - left > 2 * half + 16;
-    const blocked =
-      right + 2 * half > frame.right || brackets.slice(at + 1).some(([next]) => frame.x(next) < right + 2 * half);
+    // A text goes left of its line if the right has no room, and so may the next one.
+    const takes = ([next, , words]) =>
+      frame.x(next) - (frame.x(next) + roomFor(words) > frame.right ? roomFor(words) : 0);
+    const blocked = right + 2 * half > Math.min(frame.right, ...brackets.slice(at + 1).map(takes));
     const middle = inside ? (left + right) / 2 : blocked ? left - half : right + half;
     write(context, text, middle, level, theme.ink);
     if (start === end) continue;
