@@ -82,7 +82,9 @@ def upload(app, model):
     first, working = app.period.inner_text(), app.page.get_by_text("Trying other mappings")
     working.wait_for()
     working.wait_for(state="hidden", timeout=PATIENCE_S * 1000)
-    row(f"{model.stem}: to the last mapping tried, {first} to {app.period.inner_text()}", [since(began)])
+    taken = since(began)
+    app.settle()
+    row(f"{model.stem}: to the last mapping tried, {first} to {app.period.inner_text()}", [taken])
 
 
 def point_at(app, curve, place, count):
