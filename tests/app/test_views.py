@@ -193,8 +193,15 @@ def test_a_far_larger_graph_opens_whole_and_its_rows_can_be_made_tall(page, gall
     view.wait_for_update(lambda: toggle(page, "Another graph"))
     assert view.range() == list(steady_timeline(cases.many_tasks(300, 80)).window)
     assert view.read("({ frame }) => frame.pitch < 10 && !frame.overflow")
-    view.press("Tall rows")
-    view.canvas.press("ArrowDown")
+    # In one go, so that no paint comes between the click and the key.
+    view.root.get_by_role("button", name="Tall rows").evaluate(
+        """(button, canvas) => {
+            button.click();
+            const press = { key: "ArrowDown", bubbles: true, composed: true };
+            canvas.dispatchEvent(new KeyboardEvent("keydown", press));
+        }""",
+        view.canvas.element_handle(),
+    )
     assert view.read("({ frame }) => frame.pitch >= 14 && frame.scroll > 0")
 
 

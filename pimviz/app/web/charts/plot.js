@@ -46,7 +46,7 @@ export class Plot {
     };
     const enter = () => this.cursor && choose(this.cursor.pick);
     gestures(
-      this.canvas,
+      this.surface,
       { zoom, pan: (...by) => this.pan(...by), fit, hover, leave: tip.hide, click, step, enter },
       signal,
     );

@@ -10,8 +10,16 @@ export const KEYS_HELP = "Shift and the arrows go from mark to mark, and Enter c
  * `hover(event, x, y)`, `leave()`, `click(x, y)`, and `keys`, further handlers by key.
  * For Shift and an arrow it has `step(dx, dy)`, which goes to the next mark that way, and `enter()` clicks that.
  */
-export function gestures(canvas, to, signal) {
-  const listen = (target, type, handler) => target.addEventListener(type, handler, { signal, passive: false });
+export function gestures(surface, to, signal) {
+  const { canvas } = surface;
+  const listen = (target, type, handler) => {
+    // A gesture reads the layout of the last paint, so a paint that is due comes first.
+    const afterPaint = (event) => {
+      surface.flush();
+      handler(event);
+    };
+    target.addEventListener(type, afterPaint, { signal, passive: false });
+  };
   const place = (event) => {
     const { left, top } = canvas.getBoundingClientRect();
     return [event.clientX - left, event.clientY - top];

@@ -19,6 +19,10 @@ export class Surface {
     this.frame ||= requestAnimationFrame(() => this.now());
   }
 
+  flush() {
+    if (this.frame) this.now();
+  }
+
   now() {
     cancelAnimationFrame(this.frame);
     this.frame = 0;

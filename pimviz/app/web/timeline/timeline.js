@@ -45,7 +45,7 @@ class TimelineView {
     const bound = Object.fromEntries(
       ["zoom", "pan", "fit", "hover", "leave", "click", "step", "enter"].map((name) => [name, this[name].bind(this)]),
     );
-    gestures(this.canvas, { ...bound, keys: { escape: () => this.choose(-1), " ": () => this.play() } }, signal);
+    gestures(this.surface, { ...bound, keys: { escape: () => this.choose(-1), " ": () => this.play() } }, signal);
     onSelect(() => this.followSelection(true), signal);
   }
 
