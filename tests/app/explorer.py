@@ -167,6 +167,8 @@ class Explorer:
             }
             for name, data in files.items()
         ]
+        # The rerun that answers an upload replaces the uploader.
+        self.settle()
         self.sidebar.locator("input[type=file]").set_input_files(payloads)
 
     def download_json(self, label):
